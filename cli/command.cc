@@ -4,6 +4,7 @@ namespace ingot {
 
 void add_env_flag(Parser& parser, Options& options) {
   parser.option("--env", options.env, "NAME", "Use an environment from `envs`, which has a state of its own");
+  parser.flag("--rehearse", options.rehearse, "Use sandboxes in place of the nodes, with a state of their own");
 }
 
 void add_file_flags(Parser& parser, Options& options) {

@@ -50,7 +50,8 @@ VerificationOverride verification_override(const Options& options) {
 fs::path state_folder_of(const Options& options) {
   project_file(options.folder);
   if (!options.env.empty()) check_name(options.env, "an environment");
-  return state_folder(fs::canonical(options.folder), options.env);
+  const fs::path folder = state_folder(fs::canonical(options.folder), options.env);
+  return options.rehearse ? folder / "rehearsal" : folder;
 }
 
 }  // namespace
@@ -82,8 +83,14 @@ Workspace::Workspace(const Options& options, Use use, std::optional<Stacks::Mode
       stacks_(fs::path(options.folder) / "ingot.lock",
               options.locked || options.no_exec ? Stacks::Mode::frozen : lock_mode.value_or(Stacks::Mode::extend),
               nodes_),
-      services_{nodes_,         stacks_, prompter_, !options.no_exec, verification_override(options), options.interrupt,
-                &stop_requested} {
+      services_{nodes_,
+                stacks_,
+                prompter_,
+                !options.no_exec,
+                verification_override(options),
+                options.interrupt,
+                &stop_requested,
+                options.cloud_only} {
   add_builtin_types(catalog_, services_);
   auto load_state = [&] {
     if (use != Use::files) store_ = open_store(options_, use == Use::write);
@@ -94,8 +101,8 @@ Workspace::Workspace(const Options& options, Use use, std::optional<Stacks::Mode
   project_ = load_project(load_options(), catalog_);
   stacks_.serve(*project_);
   state_ = state.get();
-  deployment_ = {project_->documents.project_name(), options.env, fs::canonical(options.folder),
-                 state_folder_of(options), state_->owner()};
+  deployment_ = {project_->documents.project_name(), options.env,     fs::canonical(options.folder),
+                 state_folder_of(options),           state_->owner(), options.rehearse};
   world_.emplace(World{catalog_, *project_, *state_, deployment_});
 }
 
@@ -106,15 +113,19 @@ Workspace::~Workspace() {
 
 LoadOptions Workspace::load_options() const {
   using Access = Secrets::Access;
-  return {options_.folder, options_.env, options_.var_files, options_.vars,
+  return {options_.folder,
+          options_.env,
+          options_.var_files,
+          options_.vars,
           use_ == Use::files    ? Access::none
           : use_ == Use::glance ? Access::those_at_hand
           : options_.no_exec    ? Access::no_commands
-                                : Access::all};
+                                : Access::all,
+          options_.rehearse};
 }
 
 PlanOptions Workspace::plan_options(PlanOptions::Goal goal) const {
-  return {goal, options_.targets, options_.cloud_only, options_.interrupt};
+  return {goal, options_.targets, options_.cloud_only, options_.interrupt, false, options_.allow_data_loss};
 }
 
 void Workspace::redact(std::initializer_list<std::string*> texts) const {
@@ -137,7 +148,8 @@ void Workspace::save_lock() {
   if (stacks_.save()) console().note("Wrote ingot.lock; commit it.\n\n");
 }
 
-const Plan& Workspace::plan(PlanOptions::Goal goal) {
+const Plan& Workspace::plan(const PlanOptions& wanted) {
+  const PlanOptions::Goal goal = wanted.goal;
   stacks_.lock();
   // Stacks that clash must not keep anyone from looking at nodes, or from destroying them.
   if (goal == PlanOptions::Goal::validate || (goal == PlanOptions::Goal::converge && use_ != Use::glance))
@@ -147,10 +159,13 @@ const Plan& Workspace::plan(PlanOptions::Goal goal) {
     Progress progress(0);
     World world = *world_;
     world.listener = [&](const Event& event) { progress.show(event); };
-    plan = new Plan(make_plan(world, plan_options(goal)));
+    plan = new Plan(make_plan(world, wanted));
   } catch (const Error& error) {
     throw redacted(error);
   }
+  if (goal == PlanOptions::Goal::converge && !project_->skipped.empty())
+    console().note(cat("This is a rehearsal. It skips:\n  ", join(project_->skipped, "\n  "), "\n\n"));
+  for (const Diagnostic& warning : plan->warnings) warn(warning);
   for (Step& step : plan->steps) {
     if (step.failure) redact(*step.failure);
     for (Diagnostic& failure : step.foreseen_failures) redact(failure);

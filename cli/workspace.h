@@ -30,6 +30,8 @@ class Workspace {
   ~Workspace();
 
   const World& world() const { return *world_; }
+  Store& store() { return *store_; }
+  const Services& services() const { return services_; }
   Stacks& stacks() { return stacks_; }
   // Against what the files declare. Throws Error.
   void check_stacks();
@@ -38,7 +40,8 @@ class Workspace {
   PlanOptions plan_options(PlanOptions::Goal goal) const;
 
   // Both show their progress. A plan saves what it added to the lock, and lives as long as the process.
-  const Plan& plan(PlanOptions::Goal goal);
+  const Plan& plan(const PlanOptions& wanted);
+  const Plan& plan(PlanOptions::Goal goal) { return plan(plan_options(goal)); }
   std::vector<Result> apply(const Plan& plan, size_t parallel = 0);
 
  private:

@@ -62,10 +62,10 @@ ResourceType& Catalog::at(std::string_view type) const {
   throw Error(cat("this version of Ingot has no resource type `", type, '`'));
 }
 
-Strings Catalog::types(Schema::Role role) const {
+Strings Catalog::types(Schema::Role role, Schema::Section section) const {
   Strings names;
   for (const auto& [name, type] : types_) {
-    if (type->schema().role == role) names.push_back(name);
+    if (type->schema().role == role && type->schema().section == section) names.push_back(name);
   }
   return names;
 }

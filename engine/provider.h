@@ -19,6 +19,7 @@ struct Deployment {
   fs::path folder;
   fs::path state_folder;
   std::string owner;  // random, kept in the state; tells this deployment's objects from a namesake's
+  bool rehearsal = false;
 };
 
 // The object that a call is about. Calls come from many threads at once.
@@ -29,10 +30,14 @@ struct Call {
   const std::string& key;
   // Maps. In read and destroy the inputs are as recorded, with a digest in place of each secret.
   Value inputs;
-  Value outputs;  // as recorded; empty until a create has finished
+  Value outputs;  // as recorded; until a create has finished, only what was noted
   List hosts;     // the attributes of the nodes that it lives on; for a playbook, see engine/plan/playbook_hosts.h
   std::function<void(const std::string&)> progress = [](const std::string&) {};
   bool may_overwrite = false;  // the plan showed what a create would lose, and that was approved
+  // In create and update: adds to `outputs`, and to the record, what a run after a crash must know. The result
+  // replaces all notes. commit() returns once all that was noted so far, on any call, is durable.
+  std::function<void(const Map&)> note = [](const Map&) {};
+  std::function<void()> commit = [] {};
 };
 
 // The file asks for something that cannot be. Unlike a node's failure, it stops the whole plan before anything is
@@ -89,6 +94,8 @@ struct Preview {
   std::string waiting;       // why it must be left for later
   std::vector<Diagnostic> warnings;
   std::vector<Diagnostic> failures;  // that it would meet on some nodes, while going on with the others
+
+  bool disturbs = false;  // of a machine: the update stops it
 
   // Of a layer.
   bool beside = false;    // the change is made beside what is in use, and so disturbs no running work
@@ -149,7 +156,7 @@ class Catalog {
   ResourceType* find(std::string_view type) const;
   // Throws Error if there is none.
   ResourceType& at(std::string_view type) const;
-  Strings types(Schema::Role role) const;
+  Strings types(Schema::Role role, Schema::Section section = Schema::Section::resources) const;
   Strings providers() const;
 
  private:

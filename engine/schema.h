@@ -43,12 +43,19 @@ struct Schema {
     switcher,  // puts a group's layers to use; it is derived from the nodes and never recorded. See engine/switch.h
     output
   };
+  // Where a resource comes from.
+  enum class Section {
+    resources,
+    storage,  // `destroy` keeps it unless it is named
+    none      // a provider lays it out for the sake of others
+  };
 
   std::string type;
   Role role = Role::resource;
   std::vector<Field> inputs;
   std::vector<Output> outputs;
   std::string holds_data;  // what destroying it loses, if anything
+  Section section = Section::resources;
 
   // The names of inputs and outputs, which references can use.
   Strings attributes() const;

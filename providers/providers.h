@@ -24,12 +24,16 @@ struct Services {
   VerificationOverride verification;
   bool interrupt = false;  // running work is no reason to wait
   const std::atomic<bool>* stop = nullptr;
+  bool cloud_only = false;  // no node is connected to
 };
 
 void add_local_provider(Catalog& catalog, const Services& services);
 void add_local_file_type(Catalog& catalog);
 void add_ssh_provider(Catalog& catalog, const Services& services);
 void add_sandbox_provider(Catalog& catalog, const Services& services);
+void add_aws_provider(Catalog& catalog, const Services& services);
+void add_aws_storage(Catalog& catalog, const Services& services);
+void add_node_storage(Catalog& catalog, const Services& services);
 void add_stack_type(Catalog& catalog, const Services& services);
 void add_switch_type(Catalog& catalog, const Services& services);
 void add_system_type(Catalog& catalog, const Services& services);
@@ -38,18 +42,6 @@ void add_playbook_type(Catalog& catalog, const Services& services);
 void add_node_check_type(Catalog& catalog, const Services& services);
 void add_group_check_type(Catalog& catalog, const Services& services);
 
-inline void add_builtin_types(Catalog& catalog, const Services& services) {
-  add_local_provider(catalog, services);
-  add_local_file_type(catalog);
-  add_ssh_provider(catalog, services);
-  add_sandbox_provider(catalog, services);
-  add_system_type(catalog, services);
-  add_stack_type(catalog, services);
-  add_switch_type(catalog, services);
-  add_image_type(catalog, services);
-  add_playbook_type(catalog, services);
-  add_node_check_type(catalog, services);
-  add_group_check_type(catalog, services);
-}
+void add_builtin_types(Catalog& catalog, const Services& services);
 
 }  // namespace ingot

@@ -4,6 +4,7 @@
 #include "cli/terminal/outcome_view.h"
 #include "cli/terminal/plan_view.h"
 #include "cli/workspace.h"
+#include "engine/plan/repair.h"
 #include "engine/plan/saved_plan.h"
 #include "terminal/console.h"
 
@@ -14,8 +15,7 @@ using Goal = PlanOptions::Goal;
 using Status = Result::Status;
 
 struct ApplyFlags {
-  bool yes = false;
-  Strings allow_data_loss;
+  bool repair = false;
   std::string parallel, saved_plan;
 };
 
@@ -44,14 +44,11 @@ SavedPlan read_saved_plan(const std::string& path, Options& options) {
 }
 
 // Without a person to read the plan, each loss must be named. Destroying a project's nodes is what `destroy` is for.
-void require_named_losses(const Plan& plan, const ApplyFlags& flags, Goal goal) {
+void require_named_losses(const Plan& plan, const PlanOptions& options) {
   std::vector<Diagnostic> refusals;
   for (const Step& step : plan.steps) {
-    if (step.data_loss.empty() || (goal == Goal::destroy && step.role() == Schema::Role::machine)) continue;
-    auto names_it = [&](const std::string& name) {
-      return name == step.address || name == step.address.substr(step.address.find('.') + 1);
-    };
-    if (std::ranges::any_of(flags.allow_data_loss, names_it)) continue;
+    if (step.data_loss.empty() || (options.goal == Goal::destroy && step.role() == Schema::Role::machine)) continue;
+    if (options.allows_loss_of(step.address)) continue;
     refusals.push_back({cat(step.address, " would lose ", step.data_loss, "; nothing was changed"),
                         "if that is meant, add --allow-data-loss " + step.address});
   }
@@ -101,17 +98,27 @@ int report(const Options& options, const Plan& plan, const std::vector<Result>& 
 int run(Options options, const ApplyFlags& flags, Goal goal) {
   const size_t parallel = flag_number("--parallel", flags.parallel, 0, 1, 1024);
   std::optional<SavedPlan> saved;
+  if (flags.repair && !flags.saved_plan.empty()) throw Error("--repair makes its own plan", "leave out the file");
   if (!flags.saved_plan.empty()) saved = read_saved_plan(flags.saved_plan, options);
   Workspace workspace(options, Workspace::Use::write);
   if (saved) saved->check_sources(workspace.world(), workspace.stacks().digest());
-  const Plan& plan = workspace.plan(goal);
+  PlanOptions wanted = workspace.plan_options(goal);
+  if (flags.repair) {
+    wanted.targets = machines_to_repair(workspace.world(), workspace.plan(Goal::look));
+    wanted.repair = true;
+    if (wanted.targets.empty()) {
+      if (!options.json) console().print("No node needs repair.\n");
+      return report(options, {}, {}, 0);
+    }
+  }
+  const Plan& plan = workspace.plan(wanted);
   if (saved) saved->check_changes(plan);
 
   const Styled text = plan_text(plan, options.all);
   options.json ? console().note(text) : console().print(text);
   console().note(failures_text(plan));
   if (plan.has_changes()) {
-    flags.yes || saved ? require_named_losses(plan, flags, goal) : ask_for_approval(plan, goal);
+    options.yes || saved || flags.repair ? require_named_losses(plan, wanted) : ask_for_approval(plan, goal);
     console().note("\n");
   }
   const auto start = std::chrono::steady_clock::now();
@@ -123,8 +130,10 @@ int run(Options options, const ApplyFlags& flags, Goal goal) {
 void add_command(Parser& parser, Options& options, Goal goal) {
   auto flags = std::make_shared<ApplyFlags>();
   if (goal == Goal::converge) parser.option("plan", flags->saved_plan, "FILE", "A plan saved by `ingot plan --out`");
-  parser.flag("-y,--yes,--auto-approve", flags->yes, "Do not ask");
-  parser.option("--allow-data-loss", flags->allow_data_loss, "ADDRESS", "Approve the loss of this one's data");
+  if (goal == Goal::converge)
+    parser.flag("--repair", flags->repair, "Only bring back and verify the nodes that vanished, without asking");
+  parser.flag("-y,--yes,--auto-approve", options.yes, "Do not ask");
+  parser.option("--allow-data-loss", options.allow_data_loss, "ADDRESS", "Approve the loss of this one's data");
   parser.option("--parallel", flags->parallel, "N", "The most changes to make at once");
   add_plan_flags(parser, options);
   parser.on_run([&options, flags, goal] { return run(options, *flags, goal); });

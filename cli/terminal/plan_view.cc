@@ -190,6 +190,12 @@ Styled asleep_text(const Plan& plan) {
   return {asleep.empty() ? "" : cat("Stopped, and so not inspected: ", fold_names(asleep), "\n\n"), Color::yellow};
 }
 
+Styled kept_text(const Plan& plan) {
+  if (plan.kept.empty()) return {};
+  return cat("Kept, and still billed: ", join_some(plan.kept, 8),
+             ". To delete one, name it with --allow-data-loss.\n\n");
+}
+
 Styled summary_text(const Plan& plan) {
   std::array<size_t, 8> counts{};
   for (const Step& step : plan.steps) counts[static_cast<size_t>(step.action)] += !step.is_bookkeeping();
@@ -223,7 +229,7 @@ Styled plan_text(const Plan& plan, bool all) {
     (step.role() == Role::resource ? resources : step.role() == Role::playbook ? playbooks : on_nodes).push_back(&step);
   }
   return nodes_text(on_nodes, all) + playbooks_text(playbooks, all) + resources_text(resources, all) +
-         outputs_text(outputs) + asleep_text(plan) + summary_text(plan);
+         outputs_text(outputs) + asleep_text(plan) + kept_text(plan) + summary_text(plan);
 }
 
 Styled failures_text(const Plan& plan) {
@@ -275,7 +281,8 @@ Map plan_value(const Plan& plan) {
   return {{"changes", std::move(changes)},
           {"every_apply", std::move(runs)},
           {"outputs", std::move(outputs)},
-          {"failures", std::move(failures)}};
+          {"failures", std::move(failures)},
+          {"kept", plan.kept}};
 }
 
 }  // namespace ingot

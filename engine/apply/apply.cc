@@ -1,6 +1,7 @@
 #include "engine/apply/apply.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/hash.h"
 #include "engine/apply/order.h"
@@ -30,12 +31,14 @@ class Applier {
         order_(order_work(world, plan)),
         journal_(store, world.state),
         attributes_(plan.attributes),
-        results_(order_.graph.size()) {}
+        results_(order_.graph.size()),
+        launched_(attributes_.size()) {}
 
   std::vector<Result> apply() {
     journal_.write(plan_.refresh);
     if (plan_.has_changes())
       walk(order_.graph, threads(), [&](size_t vertex) {
+        if (is_launch(vertex)) return launch(order_.launches[vertex - attributes_.size() - order_.removals.size()]);
         Result& result = results_[vertex] = visit(vertex);
         if (step_of(vertex).role() == Schema::Role::switcher && !succeeded(result) && result.failed_nodes.empty())
           result.failed_nodes = step_of(vertex).outputs["nodes"].texts();
@@ -73,6 +76,23 @@ class Applier {
     return options_.parallel ? options_.parallel : std::min(kFewest + machines, kMost);
   }
 
+  // A create or an update under way.
+  struct Work {
+    Work(const World& world, const Step& step, std::string chosen_key, Value inputs, Value outputs, List hosts)
+        : key(std::move(chosen_key)),
+          call{world.deployment, step.address, key, std::move(inputs), std::move(outputs), std::move(hosts)} {
+      call.may_overwrite = step.overwrites;
+    }
+
+    std::string key;
+    Call call;
+    Record intent;
+    bool begun = false;  // the intent is written
+    std::optional<Diagnostic> failure;
+  };
+
+  bool is_launch(size_t vertex) const { return vertex >= attributes_.size() + order_.removals.size(); }
+
   const Step& step_of(size_t vertex) const {
     return plan_.steps[vertex < attributes_.size() ? vertex : order_.removals[vertex - attributes_.size()]];
   }
@@ -98,6 +118,7 @@ class Applier {
     if (step.failure) return Result{Status::failed};
     std::optional<Result> worst;
     for (size_t needed : order_.graph.needs(vertex)) {
+      if (is_launch(needed)) continue;
       const Result& other = results_[needed];
       if (vertex < attributes_.size() && goes_ahead(vertex, step_of(needed), other)) continue;
       if (other.status == Status::failed || other.status == Status::rejected) {
@@ -108,7 +129,9 @@ class Applier {
     if (worst) return worst;
     if (!step.blocked_by.empty()) return Result{Status::skipped, {step.blocked_by + " failed"}};
     if (!step.waiting.empty()) return Result{Status::waiting, {step.waiting}};
-    if (options_.stop && *options_.stop) return Result{Status::cancelled, {"interrupted"}};
+    // A machine that was launched is finished, so that its result is recorded.
+    const bool launched = vertex < launched_.size() && launched_[vertex];
+    if (options_.stop && *options_.stop && !launched) return Result{Status::cancelled, {"interrupted"}};
     return std::nullopt;
   }
 
@@ -188,17 +211,72 @@ class Applier {
     }
   }
 
-  Result converge(size_t index, Action action, const decltype(Call::progress)& progress) {
+  std::unique_ptr<Work> prepare(size_t index) {
     const Step& step = plan_.steps[index];
     const bool existing = step.exists() && step.action != Action::replace;
     const Value inputs = step.inputs.known() ? step.inputs : world_.project.inputs(index, attributes_);
     if (!inputs.known()) throw Error("one of its inputs is still unknown");
     const bool resumed = step.record && step.record->status == Record::Status::creating &&
                          step.action != Action::replace && compare_inputs(step, inputs, world_.state).empty();
-    const std::string key = existing || resumed ? step.record->key : random_hex(16);
-    const Call call{
-        world_.deployment, step.address,   key, inputs, existing ? step.found_outputs() : Value(Map()), hosts(index),
-        progress,          step.overwrites};
+    const Value outputs = existing ? step.found_outputs() : resumed ? step.record->outputs : Value(Map());
+    return std::make_unique<Work>(world_, step, existing || resumed ? step.record->key : random_hex(16), inputs,
+                                  outputs, hosts(index));
+  }
+
+  // The intent is queued, and the call may add notes to it.
+  void begin(size_t index, Work& work) {
+    if (std::exchange(work.begun, true)) return;
+    const Step& step = plan_.steps[index];
+    const bool is_new = step.action == Action::create || step.action == Action::replace;
+    work.intent = is_new ? make_record(world_, index, work.key, work.call.inputs, work.call.outputs) : *step.record;
+    work.call.note = [this, &work](const Map& notes) {
+      work.call.outputs = overlay(work.call.outputs, notes);
+      work.intent.outputs = overlay(work.intent.outputs, notes);
+      journal_.write({work.intent.entry()});
+    };
+    work.call.commit = [this] { journal_.sync(); };
+    if (!is_new && work.intent.status != Record::Status::ready) return;
+    work.intent.status = is_new ? Record::Status::creating : Record::Status::updating;
+    journal_.write({work.intent.entry()});
+  }
+
+  void launch(const std::vector<size_t>& machines) {
+    std::vector<size_t> going = machines;
+    std::erase_if(going, [&](size_t machine) { return obstacle(machine).has_value(); });
+    if (going.empty()) return;
+    const Step& first = plan_.steps[going[0]];
+    std::vector<Call> calls;
+    try {
+      for (size_t machine : going) {
+        Work& work = *(launched_[machine] = prepare(machine));
+        begin(machine, work);
+        calls.push_back(work.call);
+        calls.back().note = [&work, &calls, position = calls.size() - 1](const Map& notes) {
+          work.call.note(notes);
+          calls[position].outputs = work.call.outputs;
+        };
+        calls.back().progress = [&](const std::string& text) {
+          world_.listener({Event::Kind::progress, first.address, first.node, text});
+        };
+      }
+      journal_.sync();
+      with_retries([&] { dynamic_cast<Launcher&>(*first.type).launch(calls); });
+    } catch (const std::exception& error) {
+      for (size_t machine : going) {
+        // One that could not even be prepared meets the same error by itself.
+        if (launched_[machine]) launched_[machine]->failure = describe(error);
+      }
+    }
+  }
+
+  Result converge(size_t index, Action action, const decltype(Call::progress)& progress) {
+    const Step& step = plan_.steps[index];
+    const std::unique_ptr<Work> work = launched_[index] ? std::move(launched_[index]) : prepare(index);
+    if (work->failure) throw Error(*work->failure);
+    work->call.progress = progress;
+    const Call& call = work->call;
+    const Value& inputs = call.inputs;
+    const bool existing = step.exists() && step.action != Action::replace;
 
     Result result{Status::done};
     if (existing && !step.forced && compare_inputs(step, inputs, world_.state).empty()) {
@@ -209,7 +287,7 @@ class Applier {
     if (result.status == Status::done) {
       if (auto busy = step.disturbs ? newly_busy(*step.type, call) : std::nullopt) return *busy;
       try {
-        result.outputs = action == Action::create ? create(index, call) : update(index, call);
+        result.outputs = action == Action::create ? create(index, *work) : update(index, *work);
       } catch (const PartlyFailed& failure) {
         result = {.status = Status::failed,
                   .cause = describe(failure),
@@ -217,7 +295,7 @@ class Applier {
                   .failed_nodes = failure.nodes};
       }
     }
-    journal_.write({make_record(world_, index, key, inputs, result.outputs).entry()});
+    journal_.write({make_record(world_, index, work->key, inputs, result.outputs).entry()});
     result.inputs = inputs;
     attributes_[index] = overlay(inputs, result.outputs.map());
 
@@ -232,24 +310,27 @@ class Applier {
     return result;
   }
 
-  Value create(size_t index, const Call& call) {
+  Value create(size_t index, Work& work) {
+    const Call& call = work.call;
     const Step& step = plan_.steps[index];
     // The plan may not have known the place, or something may have appeared there since.
     if (step.role() != Schema::Role::machine && step.role() != Schema::Role::playbook && !step.overwrites) {
       std::string loss = with_retries([&] { return step.type->preview(call); }).overwrites;
       if (!loss.empty()) throw Error(cat("it would lose ", loss, ", which the plan did not show"), "plan again");
     }
-    intend(make_record(world_, index, call.key, call.inputs, Map()), Record::Status::creating);
+    begin(index, work);
+    journal_.sync();
     return with_retries([&] { return step.type->create(call); });
   }
 
-  Value update(size_t index, const Call& call) {
+  Value update(size_t index, Work& work) {
     const Step& step = plan_.steps[index];
     // A check leaves nothing behind, so there is no intent to keep.
-    if (step.action == Action::update && step.record->status == Record::Status::ready) {
-      intend(*step.record, Record::Status::updating);
+    if (step.action == Action::update) {
+      begin(index, work);
+      journal_.sync();
     }
-    return with_retries([&] { return step.type->update(call); });
+    return with_retries([&] { return step.type->update(work.call); });
   }
 
   const World& world_;
@@ -258,7 +339,8 @@ class Applier {
   const Order order_;
   Journal journal_;
   std::vector<Value> attributes_;
-  std::vector<Result> results_;  // by vertex
+  std::vector<Result> results_;                  // by vertex
+  std::vector<std::unique_ptr<Work>> launched_;  // by resource
 };
 
 }  // namespace

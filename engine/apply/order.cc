@@ -25,11 +25,36 @@ class Orderer {
       if (steps_[i].removes() || stuck) removals_.push_back(i);
     }
     if (!removals_.empty()) order_removals();
-    return {Graph(resources_ + removals_.size(), std::move(edges_)), std::move(removals_)};
+    std::vector<std::vector<size_t>> launches = order_launches();
+    return {Graph(resources_ + removals_.size() + launches.size(), std::move(edges_)), std::move(removals_),
+            std::move(launches)};
   }
 
  private:
   size_t record_index(const Step& step) const { return step.record - world_.state.records().data(); }
+
+  static bool awaits_launch(const Step& step) {
+    if (step.action == Action::none || !dynamic_cast<const Launcher*>(step.type)) return false;
+    return step.action != Action::update || step.record->status == Record::Status::creating;
+  }
+
+  // A launch comes after all that any of its machines needs, and before each of them.
+  std::vector<std::vector<size_t>> order_launches() {
+    std::vector<std::vector<size_t>> launches;
+    std::map<size_t, size_t> launch_of;
+    for (const NodeGroup& group : world_.project.groups) {
+      std::vector<size_t> machines = group.machines;
+      std::erase_if(machines, [&](size_t machine) { return !awaits_launch(steps_[machine]); });
+      for (size_t machine : machines) launch_of[machine] = resources_ + removals_.size() + launches.size();
+      if (!machines.empty()) launches.push_back(std::move(machines));
+    }
+    for (size_t i = edges_.size(); i-- > 0;) {
+      const auto [needed, vertex] = edges_[i];
+      if (auto launch = launch_of.find(vertex); launch != launch_of.end()) edges_.emplace_back(needed, launch->second);
+    }
+    for (const auto& [machine, launch] : launch_of) edges_.emplace_back(launch, machine);
+    return launches;
+  }
 
   // Makes each create wait for the removal that frees its place, and returns those removals' records.
   std::vector<size_t> hand_over_claims() {

@@ -41,7 +41,9 @@ std::optional<Use> Assembly::find(const std::string& root, const std::string& na
   if (auto group = groups_.find(name); node && group != groups_.end())
     return Use{Use::Kind::group, name, group->second};
   auto found = project_.index.find(cat(root, '.', name));
-  if (found == project_.index.end() || !project_.resources[found->second].hosts.empty()) return std::nullopt;
+  if (found == project_.index.end()) return std::nullopt;
+  if (root == "storage") return Use{Use::Kind::storage, name, found->second};
+  if (!project_.resources[found->second].hosts.empty()) return std::nullopt;
   return Use{node ? Use::Kind::node : Use::Kind::resource, name, found->second};
 }
 
@@ -53,7 +55,7 @@ Strings Assembly::names_under(const std::string& root) const {
   }
   const std::string prefix = root + '.';
   for (const Resource& resource : project_.resources) {
-    if (resource.hosts.empty() && resource.address.starts_with(prefix))
+    if ((resource.hosts.empty() || root == "storage") && resource.address.starts_with(prefix))
       names.push_back(resource.address.substr(prefix.size()));
   }
   return names;
@@ -90,9 +92,11 @@ void Assembly::check_attribute(const PlacedReference& placed, const Use& use) co
     resource = machines[0];
   }
   const ResourceType* type = project_.resources[resource].type;
-  if (!type || type->schema().has_attribute(path[step].key)) return;
-  throw error(cat("a `", type->schema().type, "` has no `", path[step].key, '`'),
-              suggest(path[step].key, type->schema().attributes()));
+  if (!type) return;
+  const Schema& schema =
+      project_.resources[resource].stands_for ? *project_.resources[resource].stands_for : type->schema();
+  if (schema.has_attribute(path[step].key)) return;
+  throw error(cat("a `", schema.type, "` has no `", path[step].key, '`'), suggest(path[step].key, schema.attributes()));
 }
 
 void Assembly::resolve(const PlacedReference& placed, size_t self, std::vector<Use>& uses) const {
@@ -118,7 +122,7 @@ void Assembly::resolve_depends_on(const YamlNode& item, const Resource& from, st
   Value addresses = Compiler(*from.variables, project_.problems).constant(&item, kField);
   if (!addresses.known()) return;
   for (std::string name : addresses.texts()) {
-    std::string root = name.starts_with("nodes.") ? "nodes" : "resources";
+    std::string root = name.starts_with("nodes.") ? "nodes" : name.starts_with("storage.") ? "storage" : "resources";
     if (name.starts_with(root + '.')) {
       name.erase(0, root.size() + 1);
     } else if (find("nodes", name)) {

@@ -12,7 +12,7 @@ Expression Compiler::scalar(const YamlNode& node) {
     bool undefined = false;
     for (Reference& reference : parsed.references(variables_)) {
       const auto& [name, offset] = reference.path[0];
-      if (is_graph_root(name)) {
+      if (is_graph_root(name) || (name == "storage" && !variables_.find(name))) {
         references_.push_back({std::move(reference), &node});
       } else if (!reference.guarded && !variables_.find(name)) {
         Strings known = variables_.names();

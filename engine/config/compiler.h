@@ -6,7 +6,8 @@
 
 namespace ingot {
 
-// Whether the name is `resources`, `nodes` or `secrets`, whose values come only with a plan.
+// Whether the name is `resources`, `nodes` or `secrets`, whose values come only with a plan. So do those of
+// `storage`, but a var may take that name.
 bool is_graph_root(std::string_view name);
 
 struct PlacedReference {
@@ -35,9 +36,10 @@ class Compiler {
   // The uses of the graph in all that was compiled since the last call.
   std::vector<PlacedReference> take_references() { return std::exchange(references_, {}); }
 
- private:
   // Reports, and forgets, the uses of the graph from this one on.
   void refuse_references(size_t first, std::string_view what);
+
+ private:
   Expression untyped(const YamlNode& node);
   Expression scalar(const YamlNode& node);
 

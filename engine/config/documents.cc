@@ -102,9 +102,10 @@ class Documents::Loader {
     out_.documents_.push_back({&scope, keys.take("providers"), keys.take("secrets"), keys.take("stacks"),
                                keys.take("nodes"), keys.take("resources"), keys.take("outputs"),
                                keys.take("compatibility"), keys.take("mirrors"), keys.take("proxy"),
-                               keys.take("ca_bundle"), keys.take("registries")});
+                               keys.take("ca_bundle"), keys.take("registries"), keys.take("storage"), keys.take("team"),
+                               keys.take("state")});
     const YamlNode* includes = keys.take("include");
-    keys.refuse({"state", "budget", "storage", "team", "slurm", "jobs", "services"});
+    keys.refuse({"budget", "slurm", "jobs", "services"});
     keys.finish();
 
     chain_.push_back(identity);

@@ -16,6 +16,7 @@ struct LoadOptions {
   Strings var_files;
   Strings vars;  // NAME=VALUE
   Secrets::Access secrets = Secrets::Access::all;
+  bool rehearsal = false;  // every node is a sandbox
 };
 
 // Throws Error if the folder has no project.
@@ -28,6 +29,7 @@ struct Document {
   const Variables* variables;
   const YamlNode *providers, *secrets, *stacks, *nodes, *resources, *outputs;  // null if absent
   const YamlNode *compatibility, *mirrors, *proxy, *ca_bundle, *registries;
+  const YamlNode *storage, *team, *state;
 };
 
 class Documents {

@@ -12,7 +12,8 @@ Value check_arch(const Value& value) {
 
 }  // namespace
 
-Problem read_hardware(Keys& keys, Compiler& compiler, Value& gpus, Project& project) {
+Problem read_hardware(Keys& keys, Compiler& compiler, Value& gpus, Project& project,
+                      std::optional<GroupOutline>& outline) {
   const Knowledge& knowledge = project.knowledge;
   auto model_of = [](const Value& declared) { return split(declared.text(), ':')[0]; };
   auto origin = [](const char* key, const Value& value, const YamlNode* node) {
@@ -54,6 +55,8 @@ Problem read_hardware(Keys& keys, Compiler& compiler, Value& gpus, Project& proj
   if (arch.is_text()) hardware.facts.push_back({Fact::Kind::arch, arch.text(), {}, arch_origin});
   if (os.is_text())
     hardware.facts.push_back({Fact::Kind::system, os.text(), knowledge.system(os.text()), origin("os", os, os_node)});
+  if (Value(List{gpus, type, arch, os}).known())
+    outline = GroupOutline{.gpus = gpus.text(), .instance_type = type.text(), .arch = arch.text(), .system = os.text()};
   return hardware;
 }
 

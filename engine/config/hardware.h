@@ -3,11 +3,13 @@
 
 #include "engine/config/compiler.h"
 #include "engine/config/project.h"
+#include "engine/layout.h"
 
 namespace ingot {
 
 // From `gpus`, `instance_type`, `arch` and `os`. `gpus` is that key's value, and gets the instance type's if it is
-// null.
-Problem read_hardware(Keys& keys, Compiler& compiler, Value& gpus, Project& project);
+// null. The outline gets all four, unless one has an error.
+Problem read_hardware(Keys& keys, Compiler& compiler, Value& gpus, Project& project,
+                      std::optional<GroupOutline>& outline);
 
 }  // namespace ingot

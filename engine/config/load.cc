@@ -1,6 +1,9 @@
 // Reads each section of a project's files into resources.
+#include <algorithm>
+
 #include "engine/config/node_groups.h"
 #include "engine/config/stacks.h"
+#include "engine/config/team.h"
 
 namespace ingot {
 namespace {
@@ -12,12 +15,15 @@ class SectionReader {
         problems_(project.problems),
         catalog_(catalog),
         assembly_(project),
-        groups_(catalog, project, assembly_) {}
+        providers_(catalog, problems_),
+        pieces_(catalog, project, assembly_),
+        storage_(catalog, project, providers_, pieces_),
+        groups_(catalog, project, assembly_, {providers_, pieces_, storage_, team_}) {}
 
   void read() {
     for (const Document& document : project_.documents.all()) {
       for (const auto& [key, settings] : entries_of(document.providers, "`providers`", problems_)) {
-        groups_.add_provider(*key, *settings, *document.variables);
+        project_.providers[lower(key->text)] = providers_.add(*key, *settings, *document.variables);
       }
       extend_knowledge(document.compatibility, *document.variables, project_);
     }
@@ -25,10 +31,17 @@ class SectionReader {
     for (const Document& document : project_.documents.all())
       project_.downloads.read(document, project_.documents, problems_);
     each(&Document::stacks, "a stack", [&](auto&... entry) { add_stack(entry...); });
+    each(&Document::team, "a person", [&](auto&... entry) { add_person(entry...); });
+    each(&Document::storage, "storage", [&](auto&... entry) { storage_.add(entry...); });
     each(&Document::nodes, "a node group", [&](auto&... entry) { groups_.add_group(entry...); });
+    storage_.lay_out();
+    pieces_.finish();
     each(&Document::resources, "a resource", [&](auto&... entry) { add_resource(entry...); });
     each(&Document::outputs, "an output", [&](auto&... entry) { add_output(entry...); });
     assembly_.finish();
+    auto has_resources = [](const Document& document) { return document.resources; };
+    if (project_.rehearsal && std::ranges::any_of(project_.documents.all(), has_resources))
+      project_.skipped.emplace_back("resources: their real places; they are made in the rehearsal's state folder");
   }
 
  private:
@@ -52,6 +65,12 @@ class SectionReader {
       problems_.add(at, cat("the stack `", name, "` is declared twice"),
                     cat("it is first declared at ", first->second.at.brief()));
     }
+  }
+
+  void add_person(const std::string& name, Location at, const YamlNode& body, const Scope& variables) {
+    if (std::ranges::contains(team_, name, &TeamKey::person))
+      return problems_.add(at, cat('`', name, "` is in the team twice"));
+    team_.append_range(read_person(name, at, body, variables, project_));
   }
 
   void add_secret(const std::string& name, Location at, const YamlNode& body, const Scope& variables) {
@@ -83,11 +102,11 @@ class SectionReader {
     static const Field kType{.name = "type"};
     const Value name = compiler.constant(node, kType);
     if (name.is_unknown()) return nullptr;
-    ResourceType* type = catalog_.find(lower(name.text()));
-    if (type && type->schema().role == Schema::Role::resource) return type;
+
+    if (std::ranges::contains(declarable_, lower(name.text()))) return catalog_.find(lower(name.text()));
     problems_.add(node ? node->at : owner,
                   node ? cat("there is no resource type `", name.text(), '`') : "`type` is missing",
-                  suggest(name.text(), catalog_.types(Schema::Role::resource)));
+                  suggest(name.text(), declarable_));
     return nullptr;
   }
 
@@ -119,7 +138,12 @@ class SectionReader {
   Project& project_;
   Problems& problems_;
   const Catalog& catalog_;
+  const Strings declarable_ = catalog_.types(Schema::Role::resource);
   Assembly assembly_;
+  ProviderSettings providers_;
+  Pieces pieces_;
+  StorageSection storage_;
+  std::vector<TeamKey> team_;
   NodeGroups groups_;
 };
 

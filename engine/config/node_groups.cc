@@ -4,6 +4,7 @@
 
 #include "engine/config/hardware.h"
 #include "engine/config/limits.h"
+#include "engine/config/rehearsal.h"
 #include "engine/switch.h"
 
 namespace ingot {
@@ -36,31 +37,17 @@ struct NodeGroups::Group {
   ResourceType* type = nullptr;
   std::string provider;
   Expression::Entries settings;
+  std::optional<GroupOutline> outline;
+  std::optional<GroupLayout> layout;
+  std::vector<const StorageOutline*> storage;
+  std::map<std::string, std::vector<size_t>> groundwork;  // by node: the pieces and mounts that come before its stacks
+  const Schema* stands_for = nullptr;
   Map check_settings;
   std::vector<size_t> checks;
   std::vector<Expression> outcomes;
   std::vector<size_t> layers;                 // of all its nodes
   std::vector<Expression::Entries> switched;  // for each node, what the switch is told of it
 };
-
-ResourceType* NodeGroups::machine_type(const std::string& provider, Location at) {
-  ResourceType* type = catalog_.find(provider + ".node");
-  if (!type) problems_.add(at, cat("there is no provider `", provider, '`'), suggest(provider, catalog_.providers()));
-  return type;
-}
-
-// A provider's settings are the defaults of the key with its name in each of its groups.
-void NodeGroups::add_provider(const YamlNode& name, const YamlNode& settings, const Scope& variables) {
-  const std::string provider = lower(name.text);
-  ResourceType* type = machine_type(provider, name.at);
-  if (!type) return;
-  const Field none{.name = provider};
-  const Field* field = find_field(type->schema().inputs, provider);
-  Compiler(variables, problems_).compile_object(&settings, field ? *field : none);
-  if (!provider_settings_.emplace(provider, &settings).second) {
-    problems_.add(name.at, cat("the provider `", provider, "` is set up twice"));
-  }
-}
 
 std::optional<std::vector<NodeGroups::Member>> NodeGroups::read_members(Keys& keys, Compiler& compiler,
                                                                         const Group& group) {
@@ -119,14 +106,57 @@ size_t NodeGroups::add_resource(Group& group, Resource resource) {
   return group.out.members.emplace_back(assembly_.add(std::move(resource)));
 }
 
-void NodeGroups::add_member(Group& group, const Member& member) {
-  const std::string address = "nodes." + member.name;
-  Expression::Entries inputs = {
-      {"name", Value(member.name)}, {"group", Value(group.out.name)}, {"provider", Value(group.provider)}};
-  if (!member.host.is_null()) inputs.emplace_back("host", member.host);
+bool NodeGroups::lay_out(Group& group, const YamlNode& body, const std::vector<Member>& members) {
+  if (!group.outline || !Value(group.outline->settings).known()) return false;
+  GroupOutline& outline = *group.outline;
+  outline.name = group.out.name;
+  outline.fault = fault_in(body, group.at, sections_.providers.find(group.provider));
+  for (const Member& member : members) outline.nodes.push_back(member.name);
+  outline.team = sections_.team;
+  outline.storage = group.storage;
+  outline.knowledge = &project_.knowledge;
+  return problems_.attempt(group.at, [&] { group.layout = dynamic_cast<GroupLayouts&>(*group.type).lay_out(outline); });
+}
+
+void NodeGroups::rehearse(Group& group) {
+  const std::string address = "nodes." + group.out.name;
+  if (const Value& gpus = group.check_settings["gpus"]; gpus.is_text())
+    project_.skipped.push_back(cat(address, ": the driver and the checks of its GPUs (", gpus.text(), ')'));
+  group.check_settings.set("gpus", {});
+  if (group.provider == kRehearsalProvider) return;
+  project_.skipped.push_back(cat(address, ": its machines from ", group.provider, "; sandboxes stand in"));
+  group.stands_for = &group.type->schema();
+  group.provider = kRehearsalProvider;
+  group.type = &catalog_.at(group.provider + ".node");
+  const Map missing = missing_attributes(*group.stands_for, group.type->schema());
+  group.settings.assign(missing.begin(), missing.end());
+  group.layout.reset();
+}
+
+void NodeGroups::add_machine(Group& group, const Member& member) {
+  const NodeOutline node{member.name, group.out.name, group.provider, group.layout ? group.layout->inputs : Map()};
+  Map identity = {{"name", node.name}, {"group", node.group}, {"provider", node.provider}};
+  if (!member.host.is_null()) identity.set("host", member.host);
+  Expression::Entries inputs(identity.begin(), identity.end());
   inputs.append_range(group.settings);
-  const size_t machine = add_resource(group, {address, group.type, member.at, member.name, Expression::map(inputs)});
+  const size_t machine = add_resource(group, {.address = node.address(),
+                                              .type = group.type,
+                                              .at = member.at,
+                                              .node = member.name,
+                                              .inputs = Expression::map(inputs),
+                                              .stands_for = group.stands_for});
   group.out.machines.push_back(machine);
+  if (group.layout) {
+    identity.update(group.layout->inputs);
+    sections_.pieces.fill(machine, std::move(identity), group.layout->needs);
+  }
+  group.groundwork[member.name] = sections_.storage.add_node(node, group.storage);
+}
+
+void NodeGroups::add_layers(Group& group, const Member& member, size_t machine) {
+  const std::string address = "nodes." + member.name;
+  const std::vector<size_t>& groundwork = group.groundwork[member.name];
+  group.out.members.append_range(groundwork);
 
   std::vector<size_t> stacks;
   std::vector<Expression> installed, placed;
@@ -147,6 +177,7 @@ void NodeGroups::add_member(Group& group, const Member& member) {
                                           .inputs = Value(stack.inputs()),
                                           .hosts = {machine}}));
     assembly_.need(stacks.back(), system);
+    for (size_t piece : groundwork) assembly_.need(stacks.back(), piece);
     // Checks test the build that the lock asks for, which `current` may not lead to yet.
     Expression::Entries summary = {{"path", Expression::link(stacks.back(), "build_path")}};
     for (const char* attribute : {"name", "driver", "cuda", "cudnn", "build", "has_torch"}) {
@@ -164,6 +195,7 @@ void NodeGroups::add_member(Group& group, const Member& member) {
   for (size_t playbook : group.out.playbooks) {
     assembly_.need(playbook, machine);
     for (size_t stack : stacks) assembly_.need(playbook, stack);
+    for (size_t piece : groundwork) assembly_.need(playbook, piece);
     revisions.push_back(Expression::link(playbook, "revisions", member.name));
   }
   if (group.check_settings["verify"] == Value("off")) return;
@@ -183,6 +215,7 @@ void NodeGroups::add_member(Group& group, const Member& member) {
                                             .inputs = Expression::map(std::move(check_inputs)),
                                             .hosts = {machine}});
   for (size_t stack : stacks) assembly_.need(check, stack);
+  for (size_t piece : groundwork) assembly_.need(check, piece);
   for (size_t playbook : group.out.playbooks) assembly_.need(check, playbook);
   group.checks.push_back(check);
   Expression::Entries outcome = {{"stacks", stack_summaries}};
@@ -235,36 +268,43 @@ void NodeGroups::add_group(const std::string& name, Location at, const YamlNode&
     problems_.add(at, cat("the node group `", name, "` has no `provider`"), suggest("", catalog_.providers()));
   } else if (Value provider = compiler.constant(provider_node, kProvider); provider.is_text()) {
     group.provider = lower(provider.text());
-    group.type = machine_type(group.provider, provider_node->at);
+    group.type = sections_.providers.machine_type(group.provider, provider_node->at);
   }
   group.out.stacks = read_stacks(keys.take("stack"), compiler);
   group.check_settings =
       compiler.constant_fields(keys, catalog_.at(kNodeCheckType).schema().inputs, at, "verification");
   Value gpus = group.check_settings["gpus"];
-  group.out.hardware = read_hardware(keys, compiler, gpus, project_);
+  group.out.hardware = read_hardware(keys, compiler, gpus, project_, group.outline);
   group.check_settings.set("gpus", gpus);
   const YamlNode* depends_on = keys.take("depends_on");
   group.out.playbooks = playbooks_.add(keys.take("playbooks"), variables, !depends_on);
   group.out.members = group.out.playbooks;
-  keys.refuse({"storage", "schedule", "idle_stop"});
+  group.storage = sections_.storage.choose(keys.take("storage"), compiler);
+  keys.refuse({"schedule", "idle_stop"});
   if (!group.type) return assembly_.add_broken_group(name);
 
-  for (const Field& field : group.type->schema().inputs) {
-    if (field.internal) continue;
-    const YamlNode* node = keys.take(field.name);
-    auto shared = provider_settings_.find(field.name);
-    const YamlNode* defaults = shared == provider_settings_.end() ? nullptr : shared->second;
-    group.settings.emplace_back(field.name, field.type == Field::Type::object
-                                                ? compiler.compile_object(node, field, defaults)
-                                            : node ? compiler.compile(*node, field)
-                                                   : field.fallback);
+  const auto* layouts = dynamic_cast<const GroupLayouts*>(group.type);
+  if (layouts) {
+    Map settings = sections_.providers.constants(keys, variables, layouts->keys(), at);
+    if (group.outline) group.outline->settings = std::move(settings);
+  } else {
+    group.settings = sections_.providers.compile(keys, compiler, group.type->schema().inputs);
   }
   std::optional<std::vector<Member>> members;
   problems_.attempt(at, [&] { members = read_members(keys, compiler, group); });
   keys.finish();
-  if (!members) return assembly_.add_broken_group(name);
+  if (!members || (layouts && !lay_out(group, body, *members))) return assembly_.add_broken_group(name);
+  if (project_.rehearsal) rehearse(group);
 
-  for (const Member& member : *members) add_member(group, member);
+  for (const Member& member : *members) add_machine(group, member);
+  for (Piece& piece : group.layout ? std::move(group.layout->pieces) : std::vector<Piece>()) {
+    const std::string node = piece.node;
+    problems_.attempt(at, [&] {
+      const size_t index = sections_.pieces.add(std::move(piece), at, variables);
+      if (!node.empty()) group.groundwork[node].push_back(index);
+    });
+  }
+  for (size_t i = 0; i < members->size(); ++i) add_layers(group, (*members)[i], group.out.machines[i]);
   std::optional<size_t> together;
   if (group.checks.size() > 1) {
     together = add_resource(group, {.address = cat("nodes.", name, ".verify"),

@@ -1,22 +1,30 @@
-// Turns `providers` and `nodes` into resources: machines, the stacks on them, and their checks.
+// Turns `nodes` into resources: machines, the stacks on them, and their checks.
 #pragma once
 
 #include "engine/config/playbooks.h"
+#include "engine/config/storage.h"
 
 namespace ingot {
 
 class NodeGroups {
  public:
-  NodeGroups(const Catalog& catalog, Project& project, Assembly& assembly)
+  // The other sections, which groups draw on.
+  struct Sections {
+    const ProviderSettings& providers;
+    Pieces& pieces;
+    StorageSection& storage;
+    const std::vector<TeamKey>& team;
+  };
+
+  NodeGroups(const Catalog& catalog, Project& project, Assembly& assembly, Sections sections)
       : catalog_(catalog),
         project_(project),
         assembly_(assembly),
         problems_(project.problems),
-        playbooks_(catalog, assembly, problems_) {}
+        playbooks_(catalog, assembly, problems_),
+        sections_(sections) {}
 
-  void add_provider(const YamlNode& name, const YamlNode& settings, const Scope& variables);
-
-  // After every provider and stack.
+  // After every provider, stack, person and storage.
   void add_group(const std::string& name, Location at, const YamlNode& body, const Scope& variables);
 
  private:
@@ -27,10 +35,12 @@ class NodeGroups {
   };
   struct Group;
 
-  ResourceType* machine_type(const std::string& provider, Location at);
+  bool lay_out(Group& group, const YamlNode& body, const std::vector<Member>& members);
+  void rehearse(Group& group);
+  void add_machine(Group& group, const Member& member);
   std::optional<std::vector<Member>> read_members(Keys& keys, Compiler& compiler, const Group& group);
   Strings read_stacks(const YamlNode* node, Compiler& compiler);
-  void add_member(Group& group, const Member& member);
+  void add_layers(Group& group, const Member& member, size_t machine);
   void add_switch(Group& group, std::optional<size_t> group_check);
   size_t add_resource(Group& group, Resource resource);
 
@@ -39,7 +49,7 @@ class NodeGroups {
   Assembly& assembly_;
   Problems& problems_;
   PlaybookLists playbooks_;
-  std::map<std::string, const YamlNode*> provider_settings_;
+  Sections sections_;
 
   size_t node_count_ = 0;
 };

@@ -8,10 +8,11 @@ class ResourceScope : public Scope {
  public:
   ResourceScope(const Project& project, const Resource& resource, std::span<const Value> attributes)
       : variables_(*resource.variables) {
-    Map resources, nodes, secrets;
+    Map resources, nodes, secrets, storage;
     for (const Use& use : resource.uses) {
       if (use.kind == Use::Kind::resource) resources.set(use.name, attributes[use.index]);
       if (use.kind == Use::Kind::node) nodes.set(use.name, attributes[use.index]);
+      if (use.kind == Use::Kind::storage) storage.set(use.name, attributes[use.index]);
       if (use.kind == Use::Kind::secret) secrets.set(use.name, project.secrets.value(use.name));
       if (use.kind == Use::Kind::group) {
         List machines;
@@ -22,19 +23,22 @@ class ResourceScope : public Scope {
     resources_ = std::move(resources);
     nodes_ = std::move(nodes);
     secrets_ = std::move(secrets);
+    storage_ = std::move(storage);
   }
 
   const Value* find(std::string_view name) const override {
     if (name == "resources") return &resources_;
     if (name == "nodes") return &nodes_;
-    return name == "secrets" ? &secrets_ : variables_.find(name);
+    if (name == "secrets") return &secrets_;
+    const Value* variable = variables_.find(name);
+    return !variable && name == "storage" ? &storage_ : variable;
   }
 
   std::vector<std::string> names() const override { return variables_.names(); }
 
  private:
   const Scope& variables_;
-  Value resources_, nodes_, secrets_;
+  Value resources_, nodes_, secrets_, storage_;
 };
 
 }  // namespace

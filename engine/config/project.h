@@ -14,9 +14,9 @@
 
 namespace ingot {
 
-// An entry of `resources`, `nodes` or `secrets` that a resource's templates read.
+// An entry of `resources`, `nodes`, `storage` or `secrets` that a resource's templates read.
 struct Use {
-  enum class Kind { resource, node, group, secret };
+  enum class Kind { resource, node, group, secret, storage };
   Kind kind;
   std::string name;
   size_t index = 0;  // of the resource, or of the group
@@ -32,7 +32,9 @@ struct Resource {
   std::vector<Use> uses;
   std::vector<size_t> hosts;  // the machines that it lives on
   bool tolerant = false;      // it goes ahead without those of its needs that fail or wait, and sees them as null
-  Value fixed_inputs;         // of a playbook: those that need no secret and no other resource; the rest are unknown
+  Value
+      fixed_inputs;  // of a playbook or a piece: those that need no secret and no other resource; the rest are unknown
+  const Schema* stands_for = nullptr;  // in a rehearsal
 };
 
 struct NodeGroup {
@@ -45,7 +47,8 @@ struct NodeGroup {
 };
 
 struct Project {
-  explicit Project(const LoadOptions& options) : secrets(options.folder, options.secrets) {}
+  explicit Project(const LoadOptions& options)
+      : secrets(options.folder, options.secrets), rehearsal(options.rehearsal) {}
 
   Problems problems;
   Documents documents;
@@ -57,6 +60,9 @@ struct Project {
   std::vector<NodeGroup> groups;
   std::unordered_map<std::string, size_t> index;  // by address
   Graph graph;                                    // a vertex for each resource
+  std::map<std::string, Value> providers;         // their shared settings, where those use vars alone
+  bool rehearsal;
+  Strings skipped;  // what the rehearsal leaves out
 
   // A resource's inputs, given the attributes of those that it needs. Throws Error.
   Value inputs(size_t resource, std::span<const Value> attributes) const;

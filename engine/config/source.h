@@ -39,6 +39,7 @@ class Problems {
   void add(Location at, std::string message, std::string hint = {}) {
     add(at.error(std::move(message), std::move(hint)));
   }
+  bool empty() const { return found_.empty(); }
   // Runs `step`; an Error from it is added, placed at `at` if it has no place.
   bool attempt(Location at, const auto& step) {
     try {

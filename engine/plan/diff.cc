@@ -78,7 +78,9 @@ void add_preview(Step& step, Preview preview) {
     step.outputs = std::move(preview.outputs);
     return;
   }
-  step.disturbs = step.role() == Schema::Role::layer && !preview.differences.empty() && !preview.beside;
+  step.disturbs = step.role() == Schema::Role::layer
+                      ? !preview.differences.empty() && !preview.beside
+                      : preview.disturbs && step.exists() && step.action != Action::replace && !step.reading.asleep;
   step.tasks = std::move(preview.tasks);
   step.foreseen_failures = std::move(preview.failures);
   std::ranges::move(preview.warnings, std::back_inserter(step.warnings));

@@ -24,6 +24,15 @@ bool Plan::has_failures() const {
   return std::ranges::any_of(steps, [](const Step& step) { return step.failure || !step.foreseen_failures.empty(); });
 }
 
+// A name covers its section's prefix or not. That of storage covers its pieces, such as a disk for each node.
+bool PlanOptions::allows_loss_of(const std::string& address) const {
+  const std::string whole = address.starts_with("storage.") ? address.substr(0, address.find('/')) : address;
+  return std::ranges::any_of(may_lose, [&](const std::string& name) {
+    auto is_it = [&](const std::string& one) { return name == one || name == one.substr(one.find('.') + 1); };
+    return is_it(address) || is_it(whole);
+  });
+}
+
 Record make_record(const World& world, size_t resource, std::string key, const Value& inputs, const Value& outputs) {
   const std::vector<Resource>& all = world.project.resources;
   Record record{.address = all[resource].address,

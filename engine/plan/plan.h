@@ -1,6 +1,7 @@
 // A plan: what would change, and why.
 #pragma once
 
+#include "engine/cloud.h"
 #include "engine/config/project.h"
 #include "engine/event.h"
 #include "engine/state/state.h"
@@ -76,11 +77,21 @@ struct Step {
   Value found_outputs() const { return overlay(record->outputs, reading.outputs); }
 };
 
+// An object with the deployment's tags that the state lacks.
+struct Stray {
+  std::string type;
+  TaggedObject object;
+};
+
 struct Plan {
   // One for each of the project's resources, in its order, then one for each record to be destroyed.
   std::vector<Step> steps;
   std::vector<Value> attributes;    // of the project's resources
   std::vector<StoreEntry> refresh;  // brings the state up to date where nothing real changes
+
+  std::vector<Stray> strays;
+  std::vector<Diagnostic> warnings;
+  Strings kept;  // the storage that a destroy leaves
 
   bool has_changes() const;
   // Beyond the commands that every apply runs.
@@ -100,6 +111,10 @@ struct PlanOptions {
   Strings targets;
   bool cloud_only = false;  // leave out whatever lives on a node
   bool interrupt = false;   // running work is no reason to wait
+  bool repair = false;      // the targets are machines to bring back; see engine/plan/repair.h
+  Strings may_lose;         // as --allow-data-loss names them
+
+  bool allows_loss_of(const std::string& address) const;
 };
 
 // Reads the world and changes nothing in it. Throws Error if the files are at fault; a node that fails is only marked.
@@ -113,6 +128,8 @@ List hosts_of(const Resource& resource, std::span<const Value> attributes);
 
 // Why a change to the object must wait, or empty if it is idle. One that cannot be asked counts as in use.
 std::string running_work(ResourceType& type, const Call& call);
+
+constexpr const char* kCannotSeeWork = "--cloud-only cannot see whether it is in use; --interrupt goes ahead anyway";
 
 // Reads one object, with retries. Throws Error.
 Reading read_one(ResourceType& type, const Call& call);

@@ -7,6 +7,7 @@
 #include "engine/plan/diff.h"
 #include "engine/plan/playbook_hosts.h"
 #include "engine/plan/removal.h"
+#include "engine/plan/repair.h"
 #include "engine/plan/switch_hosts.h"
 #include "engine/plan/targets.h"
 #include "engine/retry.h"
@@ -44,6 +45,7 @@ class Planner {
 
   void add_steps(const Selection& selection) {
     const std::vector<Record>& records = world_.state.records();
+    plan_.kept = selection.kept;
     plan_.attributes.resize(resources_.size());
     plan_.steps.reserve(resources_.size() + std::ranges::count(selection.doomed, true));
     std::vector<bool> placed(records.size());
@@ -206,9 +208,11 @@ class Planner {
         options_.goal == Goal::validate || sleeping_host || (is_playbook && options_.goal == Goal::verify);
     add_preview(step, offline ? Preview() : with_retries([&] { return step.type->preview(call); }));
     if (options_.goal == Goal::verify) keep_only_checks(step);
+    if (options_.repair && step.action != Action::none && !is_part_of_repair(world_, options_, step))
+      return leave_as_it_is(step);
     if (sleeping_host && step.action != Action::none) step.waiting = cat(sleeping_host->node, " is stopped");
     if (step.disturbs && step.action != Action::none && !options_.interrupt)
-      step.waiting = running_work(*step.type, call);
+      step.waiting = options_.cloud_only ? kCannotSeeWork : running_work(*step.type, call);
     if (!sleeping_host) step.claim = step.type->claim(call);
     if (step.action == Action::none && step.record && options_.goal == Goal::converge) refresh(index, step);
   }
@@ -224,14 +228,16 @@ class Planner {
     step.outputs = std::move(preview.outputs);
   }
 
+  static void leave_as_it_is(Step& step) {
+    step.action = Action::none;
+    step.inputs = step.record->inputs;
+    step.outputs = step.found_outputs();
+  }
+
   // Checks look at things as they are, not as the file would have them.
   static void keep_only_checks(Step& step) {
     if (step.role() == Schema::Role::check) return;
-    if (step.action != Action::none) {
-      step.action = Action::none;
-      step.inputs = step.record->inputs;
-      step.outputs = step.found_outputs();
-    }
+    if (step.action != Action::none) leave_as_it_is(step);
     // Of a stack, that is the build in use.
     if (const Value& found = step.reading.outputs["found"]; !found["build"].is_null())
       step.outputs = overlay(step.outputs, {{"build", found["build"]}, {"build_path", found["build_path"]}});

@@ -95,8 +95,7 @@ class Remover {
     if (step.failure || step.forget_only || step.reading.asleep || !step.waiting.empty()) return;
     if (step.record->status == Record::Status::creating || step.record->status == Record::Status::destroying) return;
     if (options_.cloud_only) {
-      if (inhabited_.contains(step.address))
-        step.waiting = "--cloud-only cannot see whether it is in use; --interrupt goes ahead anyway";
+      if (inhabited_.contains(step.address)) step.waiting = kCannotSeeWork;
       return;
     }
     step.ask_before_removal = true;

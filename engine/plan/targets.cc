@@ -116,6 +116,19 @@ void narrow_to_checks(const World& world, Selection& selection) {
   for (size_t i = 0; i < needed.size(); ++i) selection.resources[i] = selection.resources[i] && needed[i];
 }
 
+void keep_storage(const World& world, const PlanOptions& options, Selection& selection) {
+  const std::vector<Record>& records = world.state.records();
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (!selection.doomed[i] || records[i].status == Record::Status::destroying) continue;
+    const Schema& schema = world.catalog.at(records[i].type).schema();
+    if (schema.section != Schema::Section::storage || schema.holds_data.empty() ||
+        options.allows_loss_of(records[i].address))
+      continue;
+    selection.doomed[i] = false;
+    selection.kept.push_back(records[i].address);
+  }
+}
+
 void narrow_to_cloud(const World& world, Selection& selection) {
   // All that Ingot knows of a machine that it does not own, it learns by connecting.
   auto is_borrowed = [](const Schema& schema) {
@@ -161,6 +174,8 @@ Selection select(const World& world, const PlanOptions& options) {
                                (options.goal == Goal::converge && !world.project.index.contains(record.address)));
   }
   if (!options.targets.empty()) narrow_to_targets(world, options, selection);
+  if (options.repair) selection.doomed.assign(selection.doomed.size(), false);
+  if (options.goal == Goal::destroy) keep_storage(world, options, selection);
 
   if (options.goal == Goal::verify) narrow_to_checks(world, selection);
   if (options.cloud_only) narrow_to_cloud(world, selection);

@@ -8,6 +8,7 @@ namespace ingot {
 struct Selection {
   std::vector<bool> resources;  // to bring in line with the file
   std::vector<bool> doomed;     // records to destroy
+  Strings kept;                 // the storage that a destroy leaves
 };
 
 // A target is an address, with or without its first part, or a node group. It brings in what lives on it and what it

@@ -11,7 +11,8 @@
 namespace ingot {
 namespace {
 
-// Every address has a dot, so this is none.
+// Every address has a dot, so these are none.
+constexpr std::string_view kSettingPrefix = "setting/";
 constexpr const char* kIdentityKey = "identity";
 constexpr const char* kSealKey = "$secret";
 constexpr std::array<std::string_view, 4> kStatusNames = {"ready", "creating", "updating", "destroying"};
@@ -50,6 +51,10 @@ StoreEntry Record::entry() const { return {address, to_json(to_value())}; }
 State::State(const Snapshot& snapshot) : sequence_(snapshot.sequence) {
   std::vector<const StoreEntry*> entries;
   for (const StoreEntry& entry : snapshot.entries) {
+    if (entry.key.starts_with(kSettingPrefix)) {
+      settings_.set(entry.key.substr(kSettingPrefix.size()), parse_json(*entry.value));
+      continue;
+    }
     if (entry.key != kIdentityKey) {
       entries.push_back(&entry);
       continue;
@@ -72,6 +77,10 @@ State::State(const Snapshot& snapshot) : sequence_(snapshot.sequence) {
 }
 
 StoreEntry State::identity() const { return {kIdentityKey, to_json(Map{{"owner", owner_}, {"salt", salt_}})}; }
+
+StoreEntry State::setting_entry(std::string_view name, const Value& value) {
+  return {cat(kSettingPrefix, name), value.is_null() ? std::nullopt : std::optional(to_json(value))};
+}
 
 const Record* State::find(const std::string& address) const {
   auto found = index_.find(address);

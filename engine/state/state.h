@@ -38,6 +38,10 @@ class State {
   const std::string& owner() const { return owner_; }
   StoreEntry identity() const;
 
+  // What the state remembers of the deployment as a whole; null if nothing.
+  const Value& setting(std::string_view name) const { return settings_[name]; }
+  static StoreEntry setting_entry(std::string_view name, const Value& value);
+
   const std::vector<Record>& records() const { return records_; }  // by address
   const Record* find(const std::string& address) const;
 
@@ -47,6 +51,7 @@ class State {
  private:
   int64_t sequence_;
   std::string owner_, salt_;
+  Map settings_;
   std::vector<Record> records_;
   std::unordered_map<std::string_view, size_t> index_;
 };

@@ -36,11 +36,16 @@ Value normalize_path(const Value& value) {
   return path.string();
 }
 
-fs::path path_of(const Call& call) {
+fs::path real_path_of(const Call& call) {
   const std::string& path = call.inputs["path"].text();
   // Already normal, and this runs several times for each of many thousand files.
   if (path[0] != '/' && path[0] != '~' && path[0] != '.') return cat(call.deployment.folder, '/', path);
   return resolve_path(path, call.deployment.folder);
+}
+
+fs::path path_of(const Call& call) {
+  if (!call.deployment.rehearsal) return real_path_of(call);
+  return call.deployment.state_folder / "files" / real_path_of(call).lexically_normal().relative_path();
 }
 
 struct Found {

@@ -20,7 +20,7 @@ Map foreseen_outputs() {
 
 std::map<std::string, std::string> tags_of(const Call& call) {
   return {{"project", call.deployment.name},
-          {"env", call.deployment.env},
+          {"env", call.deployment.env + (call.deployment.rehearsal ? "/rehearsal" : "")},
           {"address", call.address},
           {"owner", call.deployment.owner}};
 }
