@@ -4,6 +4,7 @@ ingot_embed(ingot_cli onboarding_example ../examples/onboarding/ingot.yaml)
 ingot_embed(ingot_cli quickstart_example ../examples/quickstart/ingot.yaml)
 ingot_embed(ingot_cli sandbox_cluster_example ../examples/sandbox-cluster/ingot.yaml)
 ingot_embed(ingot_cli ssh_machines_example ../examples/ssh-machines/ingot.yaml)
+ingot_embed(ingot_cli training_cluster_example ../examples/training-cluster/ingot.yaml)
 
 find_package(OpenSSL REQUIRED)
 add_executable(ingot main.cc)

@@ -14,7 +14,8 @@
 namespace ingot {
 
 namespace embedded {
-extern const std::string_view onboarding_example, quickstart_example, sandbox_cluster_example, ssh_machines_example;
+extern const std::string_view onboarding_example, quickstart_example, sandbox_cluster_example, ssh_machines_example,
+    training_cluster_example;
 }
 
 namespace {
@@ -27,7 +28,8 @@ std::string example_text(const std::string& name) {
   const Map examples = {{"quickstart", embedded::quickstart_example},
                         {"onboarding", embedded::onboarding_example},
                         {"sandbox-cluster", embedded::sandbox_cluster_example},
-                        {"ssh-machines", embedded::ssh_machines_example}};
+                        {"ssh-machines", embedded::ssh_machines_example},
+                        {"training-cluster", embedded::training_cluster_example}};
   if (!examples.find(name)) throw Error(cat("there is no example `", name, '`'), suggest(name, examples.keys()));
   return examples[name].text();
 }
@@ -105,7 +107,7 @@ void add_init_command(Parser& root, Options& options) {
   auto flags = std::make_shared<InitFlags>();
   Parser& parser = root.command("init", "Write a commented project that describes this machine");
   parser.option("--example", flags->example, "NAME",
-                "Start from quickstart, onboarding, sandbox-cluster or ssh-machines instead");
+                "Start from quickstart, onboarding, sandbox-cluster, ssh-machines or training-cluster instead");
   parser.option("--from-host", flags->host, "HOST",
                 "Take the stack from a machine that works, over SSH or on localhost");
   parser.option("--python", flags->python, "PATH", "The Python there, if it has several");
