@@ -23,3 +23,9 @@ add_subdirectory(standins)
 # Preloaded into `ingot` by the crash tests in e2e/.
 add_library(crash_at MODULE e2e/crash_at.cc)
 target_link_libraries(crash_at PRIVATE ${CMAKE_DL_LIBS})
+
+# Run by the tests of the AWS client in e2e/.
+add_executable(aws_api_driver e2e/aws_api_driver.cc)
+set_target_properties(aws_api_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_options(aws_api_driver PRIVATE -O0)
+target_link_libraries(aws_api_driver PRIVATE ingot_providers OpenSSL::Crypto)

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <mutex>
 
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "engine/retry.h"
+#include "providers/http/exchange.h"
 #include "providers/http/web_address.h"
 
 namespace ingot {
@@ -17,7 +19,7 @@ namespace {
 
 constexpr size_t kLargestBody = 64 << 20, kLargestHead = 256 << 10;
 constexpr int kMostRedirects = 10;
-constexpr long kConnectSeconds = 20, kStallSeconds = 60, kSlowestBytesPerSecond = 100, kUnstreamedSeconds = 600;
+constexpr long kStallSeconds = 60, kSlowestBytesPerSecond = 100;
 
 // A libcurl handle on loan. It keeps its connections open for the next borrower.
 class Handle {
@@ -139,7 +141,25 @@ HeaderList header_list(const Strings& headers) {
   return list;
 }
 
-[[noreturn]] void fail(const WebAddress& address, CURLcode code, std::string_view detail) {
+// libcurl would call every body a form, and ask leave before it sends a long one.
+Strings without_defaults(Strings headers) {
+  if (std::ranges::none_of(headers, [](const std::string& line) { return lower(line).starts_with("content-type:"); }))
+    headers.emplace_back("Content-Type:");
+  headers.emplace_back("Expect:");
+  return headers;
+}
+
+// libcurl sends a request again by itself if a reused connection gives no answer, and asks here before each sending.
+struct Sendings {
+  int allowed, made = 0;
+
+  static int callback(void* pointer, char*, char*, int, int) {
+    auto& self = *static_cast<Sendings*>(pointer);
+    return ++self.made > self.allowed ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  }
+};
+
+[[noreturn]] void fail(const WebAddress& address, CURLcode code, std::string_view detail, bool sent) {
   constexpr std::array kPassing = {CURLE_COULDNT_RESOLVE_PROXY,
                                    CURLE_COULDNT_RESOLVE_HOST,
                                    CURLE_COULDNT_CONNECT,
@@ -153,41 +173,13 @@ HeaderList header_list(const Strings& headers) {
                                    CURLE_HTTP2_STREAM};
   // libcurl quotes the whole address of a proxy that it cannot parse.
   if (detail.empty() || detail.contains('@')) detail = curl_easy_strerror(code);
-  const std::string message = cat("cannot fetch ", address.shown(), ": ", printable(trim(detail)));
-  if (std::ranges::contains(kPassing, code))
-    throw TransientError(message, "behind a firewall, set `proxy` or a mirror");
+  if (code == CURLE_ABORTED_BY_CALLBACK) detail = "the connection closed with no answer";
+  const std::string reason = printable(trim(detail)), message = cat("cannot fetch ", address.shown(), ": ", reason);
+  if (sent || std::ranges::contains(kPassing, code))
+    throw NetworkError(message, "behind a firewall, set `proxy` or a mirror", reason, sent);
   throw Error(message, code == CURLE_PEER_FAILED_VERIFICATION
                            ? "if your organisation signs its own certificates, name their authority in `ca_bundle`"
                            : "");
-}
-
-HttpResponse exchange(const HttpRequest& request, const Downloads& downloads) {
-  const WebAddress address(request.url);
-  const HeaderList headers = header_list(request.headers);
-  std::array<char, CURL_ERROR_SIZE> detail{};
-  const Handle handle;
-  Reception reception{handle, request};
-  handle.set(CURLOPT_URL, request.url.c_str());
-  handle.set(CURLOPT_USERAGENT, "ingot");
-  handle.set(CURLOPT_HTTPHEADER, headers.get());
-  handle.set(CURLOPT_ERRORBUFFER, detail.data());
-  handle.set(CURLOPT_NOSIGNAL, 1L);
-  handle.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  handle.set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  handle.set(CURLOPT_LOW_SPEED_TIME, kStallSeconds);
-  handle.set(CURLOPT_LOW_SPEED_LIMIT, kSlowestBytesPerSecond);
-  handle.set(CURLOPT_TIMEOUT, request.sink ? 0L : kUnstreamedSeconds);
-  handle.set(CURLOPT_HEADERFUNCTION, &Reception::callback<&Reception::take_header>);
-  handle.set(CURLOPT_WRITEFUNCTION, &Reception::callback<&Reception::take_body>);
-  for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) handle.set(option, &reception);
-  set_method(handle, request);
-  set_route(handle, downloads);
-
-  const CURLcode code = curl_easy_perform(handle.get());
-  if (reception.failure) std::rethrow_exception(reception.failure);
-  if (code != CURLE_OK) fail(address, code, detail.data());
-  reception.response.status = static_cast<int>(handle.info<long>(CURLINFO_RESPONSE_CODE));
-  return std::move(reception.response);
 }
 
 bool is_redirect(const HttpResponse& response) {
@@ -215,6 +207,41 @@ void redirect(HttpRequest& request, const HttpResponse& response) {
 }
 
 }  // namespace
+
+HttpResponse exchange(const HttpRequest& request, const Downloads& downloads, const Delivery& delivery) {
+  const WebAddress address(request.url);
+  const HeaderList headers = header_list(delivery.verbatim ? without_defaults(request.headers) : request.headers);
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  const Handle handle;
+  Reception reception{handle, request};
+  handle.set(CURLOPT_URL, request.url.c_str());
+  handle.set(CURLOPT_USERAGENT, "ingot");
+  handle.set(CURLOPT_HTTPHEADER, headers.get());
+  handle.set(CURLOPT_ERRORBUFFER, detail.data());
+  handle.set(CURLOPT_NOSIGNAL, 1L);
+  handle.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  handle.set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(delivery.connect_limit.count()));
+  handle.set(CURLOPT_LOW_SPEED_TIME, kStallSeconds);
+  handle.set(CURLOPT_LOW_SPEED_LIMIT, kSlowestBytesPerSecond);
+  handle.set(CURLOPT_TIMEOUT, request.sink ? 0L : static_cast<long>(delivery.limit.count()));
+  handle.set(CURLOPT_HEADERFUNCTION, &Reception::callback<&Reception::take_header>);
+  handle.set(CURLOPT_WRITEFUNCTION, &Reception::callback<&Reception::take_body>);
+  for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) handle.set(option, &reception);
+  set_method(handle, request);
+  set_route(handle, downloads);
+  if (delivery.direct) handle.set(CURLOPT_PROXY, "");
+  handle.set(CURLOPT_PATH_AS_IS, delivery.verbatim ? 1L : 0L);
+  handle.set(CURLOPT_FRESH_CONNECT, delivery.new_connection ? 1L : 0L);
+  Sendings sendings{delivery.verbatim ? 1 : INT_MAX};
+  handle.set(CURLOPT_PREREQFUNCTION, &Sendings::callback);
+  handle.set(CURLOPT_PREREQDATA, &sendings);
+
+  const CURLcode code = curl_easy_perform(handle.get());
+  if (reception.failure) std::rethrow_exception(reception.failure);
+  if (code != CURLE_OK) fail(address, code, detail.data(), sendings.made > 0);
+  reception.response.status = static_cast<int>(handle.info<long>(CURLINFO_RESPONSE_CODE));
+  return std::move(reception.response);
+}
 
 HttpResponse fetch(const HttpRequest& request, const Downloads& downloads) {
   HttpRequest next = request;

@@ -9,6 +9,8 @@ namespace ingot::aws {
 
 struct Credentials {
   std::string key_id, secret, token;
+  int64_t expires = 0;  // in seconds since 1970; 0 if they do not say
+  std::string source;   // where they were found, for messages
 };
 
 struct RestRequest {
@@ -59,6 +61,13 @@ class Client {
   std::string domain() const;
   // The URL that the user set for the service, or empty if it is AWS's own.
   std::string custom_endpoint(std::string_view service) const;
+  // Where the bucket is, as far as S3 has said: the URL with no bucket in it, and the region that requests are signed
+  // for.
+  struct BucketHome {
+    std::string url, region;
+    bool path_style = false;
+  };
+  BucketHome bucket_home(const std::string& bucket) const;
   // Asked for once.
   const std::string& account();
   // Renewed before they expire.
@@ -75,6 +84,9 @@ void set_access(Access access);
 
 // The region that the environment or the profile names; empty if none does. Runs no command.
 std::string default_region(const std::string& profile);
+
+// Whether an ApiError's code says that AWS lacks the hardware, there and now.
+bool is_no_capacity(std::string_view code);
 
 // As the client reads it. Throws Error.
 Value parse_xml(std::string_view text);
