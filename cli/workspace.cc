@@ -10,6 +10,7 @@
 #include "cli/terminal/progress.h"
 #include "cli/terminal/prompter.h"
 #include "engine/config/keys.h"
+#include "engine/plan/planner.h"
 #include "engine/state/sqlite_store.h"
 #include "gpu-runtime/verdicts/levels.h"
 #include "terminal/console.h"
@@ -159,7 +160,7 @@ const Plan& Workspace::plan(const PlanOptions& wanted) {
     Progress progress(0);
     World world = *world_;
     world.listener = [&](const Event& event) { progress.show(event); };
-    plan = new Plan(make_plan(world, wanted));
+    plan = new Plan(make_plan(world, wanted, store_.get()));
   } catch (const Error& error) {
     throw redacted(error);
   }

@@ -6,6 +6,7 @@
 #include "cli/workspace.h"
 #include "engine/plan/repair.h"
 #include "engine/plan/saved_plan.h"
+#include "engine/plan/strays.h"
 #include "terminal/console.h"
 
 namespace ingot {
@@ -123,8 +124,12 @@ int run(Options options, const ApplyFlags& flags, Goal goal) {
   }
   const auto start = std::chrono::steady_clock::now();
   const std::vector<Result> results = workspace.apply(plan, parallel);
-  return report(options, plan, results,
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  const int code =
+      report(options, plan, results, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  if (goal != Goal::destroy || !options.targets.empty() || plan.strays.empty()) return code;
+  warn({cat("still there, and still billed: ", name_some(plan.strays)),
+        "run `ingot state recover`, then destroy again"});
+  return code == kExitDone ? kExitPending : code;
 }
 
 void add_command(Parser& parser, Options& options, Goal goal) {

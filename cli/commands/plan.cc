@@ -46,7 +46,7 @@ int run(const Options& options, const PlanFlags& flags) {
   }
   if (!flags.out.empty())
     console().note(cat("Saved. `ingot apply ", shell_quote(flags.out), "` carries out exactly this.\n"));
-  return flags.detailed_exitcode && plan.has_drift() ? kExitPending : kExitDone;
+  return flags.detailed_exitcode && (plan.has_drift() || !plan.strays.empty()) ? kExitPending : kExitDone;
 }
 
 }  // namespace

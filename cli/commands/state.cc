@@ -1,4 +1,5 @@
 // `ingot state list|show|mv|rm|pull`. None reads the project's files, so they work while those are broken.
+#include "cli/commands/recover.h"
 #include "cli/terminal/plan_view.h"
 #include "cli/workspace.h"
 #include "engine/state/edit.h"
@@ -101,6 +102,7 @@ void add_state_command(Parser& root, Options& options) {
     return edit(options, "forgotten", [&](const State& held) { return forget_records(held, arguments->addresses); });
   });
   positional(remove, "addresses", arguments->addresses);
+  add_recover_command(state, options);
   add("pull", "Print the whole state as JSON", [&options] { return pull(options); });
 }
 

@@ -196,6 +196,20 @@ Styled kept_text(const Plan& plan) {
              ". To delete one, name it with --allow-data-loss.\n\n");
 }
 
+Styled strays_text(const Plan& plan, bool all) {
+  if (plan.strays.empty()) return {};
+  Rows rows;
+  for (const auto& [type, object] : plan.strays) {
+    if (all || rows.size() < kMostInFull)
+      rows.push_back({object.address, type, object.id, Place::of(object.inputs).region});
+  }
+  if (rows.size() < plan.strays.size())
+    rows.push_back({Styled(cat("and ", plan.strays.size() - rows.size(), " more (--all lists them)"), Color::dim)});
+  return Styled("Tagged for this project, but missing from the state, and so left as they are:\n", Color::yellow) +
+         table(rows, "  ") +
+         "`ingot state recover` records them. To keep one apart from Ingot, remove its `ingot-project` tag.\n\n";
+}
+
 Styled summary_text(const Plan& plan) {
   std::array<size_t, 8> counts{};
   for (const Step& step : plan.steps) counts[static_cast<size_t>(step.action)] += !step.is_bookkeeping();
@@ -229,7 +243,7 @@ Styled plan_text(const Plan& plan, bool all) {
     (step.role() == Role::resource ? resources : step.role() == Role::playbook ? playbooks : on_nodes).push_back(&step);
   }
   return nodes_text(on_nodes, all) + playbooks_text(playbooks, all) + resources_text(resources, all) +
-         outputs_text(outputs) + asleep_text(plan) + kept_text(plan) + summary_text(plan);
+         outputs_text(outputs) + asleep_text(plan) + kept_text(plan) + strays_text(plan, all) + summary_text(plan);
 }
 
 Styled failures_text(const Plan& plan) {
@@ -278,10 +292,18 @@ Map plan_value(const Plan& plan) {
     if (!step.tasks.empty()) change.set("tasks", tasks_value(step.tasks));
     (step.role() == Role::output ? outputs : step.action == Action::run ? runs : changes).push_back(std::move(change));
   }
+  List strays, warnings;
+  for (const auto& [type, object] : plan.strays) {
+    strays.push_back(
+        Map{{"address", object.address}, {"type", type}, {"id", object.id}, {"region", object.inputs["region"]}});
+  }
+  for (const Diagnostic& warning : plan.warnings) warnings.push_back(to_value(warning));
   return {{"changes", std::move(changes)},
           {"every_apply", std::move(runs)},
           {"outputs", std::move(outputs)},
           {"failures", std::move(failures)},
+          {"strays", std::move(strays)},
+          {"warnings", std::move(warnings)},
           {"kept", plan.kept}};
 }
 

@@ -1,13 +1,17 @@
 // Makes a plan: reads what the state knows of, then walks the graph to decide each resource.
+#include "engine/plan/planner.h"
+
 #include <algorithm>
-#include <map>
+#include <future>
 
 #include "base/parallel.h"
 #include "engine/graph/walk.h"
 #include "engine/plan/diff.h"
 #include "engine/plan/playbook_hosts.h"
+#include "engine/plan/readings.h"
 #include "engine/plan/removal.h"
 #include "engine/plan/repair.h"
+#include "engine/plan/strays.h"
 #include "engine/plan/switch_hosts.h"
 #include "engine/plan/targets.h"
 #include "engine/retry.h"
@@ -22,10 +26,14 @@ class Planner {
   Planner(const World& world, const PlanOptions& options)
       : world_(world), options_(options), resources_(world.project.resources) {}
 
-  Plan plan() {
+  Plan plan(Store* store) {
     add_steps(select(world_, options_));
     validate_playbooks();
+    std::future<TagSurvey> survey;
+    if (looks_for_strays()) survey = std::async(std::launch::async, [&] { return survey_tags(world_); });
     read_in_batches();
+    if (survey.valid()) strays_ = Strays(world_, options_, survey.get(), store);
+    strays_.report(plan_);
     walk(world_.project.graph, threads_, [&](size_t resource) { visit(resource); });
     problems_.gather([&] {
       for (const Error& error : invalid_) problems_.add(error);
@@ -96,31 +104,22 @@ class Planner {
     });
   }
 
-  void read_in_batches() {
-    std::map<std::string_view, std::vector<Step*>> by_type;
-    for (Step& step : plan_.steps) {
-      if (step.record && step.record->hosts.empty()) by_type[step.record->type].push_back(&step);
-    }
-    const std::vector batches(by_type.begin(), by_type.end());
-    parallel_for(batches.size(), batches.size(),
-                 [&](size_t i) { read_batch(world_.catalog.at(batches[i].first), batches[i].second); });
+  bool looks_for_strays() const {
+    if (options_.goal != Goal::converge && options_.goal != Goal::destroy) return false;
+    return options_.targets.empty() ||
+           std::ranges::any_of(plan_.steps, [](const Step& step) { return step.selected && is_tagged(*step.type); });
   }
 
-  void read_batch(ResourceType& type, const std::vector<Step*>& steps) {
-    std::vector<Call> calls;
-    calls.reserve(steps.size());
-    for (const Step* step : steps) {
-      calls.push_back(
-          {world_.deployment, step->address, step->record->key, step->record->inputs, step->record->outputs});
+  void read_in_batches() {
+    std::vector<Step*> steps;
+    std::vector<const Record*> records;
+    for (Step& step : plan_.steps) {
+      if (step.record && step.record->hosts.empty()) records.push_back(steps.emplace_back(&step)->record);
     }
-    try {
-      std::vector<Reading> readings = with_retries([&] { return type.read(calls); });
-      for (size_t i = 0; i < steps.size(); ++i) {
-        steps[i]->reading = std::move(readings.at(i));
-        steps[i]->failure = steps[i]->reading.failure;
-      }
-    } catch (const std::exception& error) {
-      for (Step* step : steps) step->failure = describe(error);
+    std::vector<Reading> readings = read_records(world_.catalog, world_.deployment, records);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      steps[i]->reading = std::move(readings[i]);
+      steps[i]->failure = steps[i]->reading.failure;
     }
   }
 
@@ -185,6 +184,7 @@ class Planner {
                                            step.record->outputs, call.hosts});
     }
     decide(step, world_.state);
+    strays_.refuse_twin(step);
     if (step.record && new_host && step.role() == Schema::Role::layer) {
       step.reading.exists = new_host->action == Action::replace;
       step.action = step.reading.exists ? Action::replace : Action::create;
@@ -206,7 +206,10 @@ class Planner {
     }
     const bool offline =
         options_.goal == Goal::validate || sleeping_host || (is_playbook && options_.goal == Goal::verify);
-    add_preview(step, offline ? Preview() : with_retries([&] { return step.type->preview(call); }));
+    Preview preview = offline ? Preview() : with_retries([&] { return step.type->preview(call); });
+    if (!offline && !new_host && is_found_again(step, call, preview))
+      step.reason = "it is on the node already, and is only recorded";
+    add_preview(step, std::move(preview));
     if (options_.goal == Goal::verify) keep_only_checks(step);
     if (options_.repair && step.action != Action::none && !is_part_of_repair(world_, options_, step))
       return leave_as_it_is(step);
@@ -215,6 +218,13 @@ class Planner {
       step.waiting = options_.cloud_only ? kCannotSeeWork : running_work(*step.type, call);
     if (!sleeping_host) step.claim = step.type->claim(call);
     if (step.action == Action::none && step.record && options_.goal == Goal::converge) refresh(index, step);
+  }
+
+  // As after `state recover`, which leaves what lives on nodes to the next plan.
+  static bool is_found_again(const Step& step, const Call& call, const Preview& preview) {
+    if (step.record || step.role() != Schema::Role::layer || !call.inputs.known()) return false;
+    return preview.differences.empty() && preview.overwrites.empty() && !preview.needless &&
+           read_one(*step.type, call).exists;
   }
 
   void plan_switch(size_t index, Step& step) const {
@@ -254,6 +264,7 @@ class Planner {
   const PlanOptions& options_;
   const std::vector<Resource>& resources_;
   Plan plan_;
+  Strays strays_;
   size_t threads_ = 1;
   Problems problems_;
   std::mutex mutex_;
@@ -262,6 +273,10 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const World& world, const PlanOptions& options) { return Planner(world, options).plan(); }
+Plan make_plan(const World& world, const PlanOptions& options, Store* store) {
+  return Planner(world, options).plan(store);
+}
+
+Plan make_plan(const World& world, const PlanOptions& options) { return make_plan(world, options, nullptr); }
 
 }  // namespace ingot
