@@ -203,7 +203,10 @@ def _read_rest(request):
             params[name] = [_scalar(member.member, text.strip(), name) for text in texts]
         elif texts:
             params[name] = _scalar(member, texts[0], name)
-    if unknown := [*query, *(name for name in headers.keys() - COMMON_HEADERS if name.startswith("x-amz-"))]:
+    others = [name for name in headers.keys() - COMMON_HEADERS if name.startswith("x-amz-")]
+    if request.model.http_checksum:
+        others = [name for name in others if not name.startswith("x-amz-checksum-")]
+    if unknown := [*query, *others]:
         raise Violation(f"unknown parameter {unknown[0]}")
     _read_rest_body(request, shape)
 
