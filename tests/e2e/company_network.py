@@ -4,15 +4,18 @@ import base64
 import hashlib
 import http.server
 import json
+import os
+import re
 import socket
 import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import quote, unquote
 
-from harness import wait_until
-from package_index import QuietHandler, wheel
+from harness import Project, wait_until
+from package_index import PackageIndex, QuietHandler, wheel
 
 MIRROR_PASSWORD = "mirror p@ss/#7c1e"
 PROXY_PASSWORD = "proxy-password-41b9"
@@ -27,6 +30,15 @@ def make_certificates(folder, address):
         f" -addext subjectAltName=IP:{address} -addext basicConstraints=CA:FALSE",
     ]:
         subprocess.run(f"{request} {arguments}".split(), cwd=folder, check=True, capture_output=True)
+
+
+def fetch_python(folder):
+    """Has micromamba download Python 3.12, and gives the name, version and build of each package."""
+    with PackageIndex() as index:
+        project = Project(folder, UV_DEFAULT_INDEX=index.url)
+        project.write("{ stacks: { env: { python: 3.12 } }, nodes: { here: { provider: local, stack: env } } }")
+        project.run("lock")
+    return re.findall(r'(\S+): { version: "(.+?)", build: "(.+?)"', (project / "ingot.lock").read_text())
 
 
 class Handler(QuietHandler):
@@ -74,8 +86,9 @@ class Mirror(http.server.ThreadingHTTPServer):
         folder = index if flat else f"{index}/{name}"
         self.files[f"/{folder}/{name}-{version}-py3-none-any.whl"] = wheel(name, version, needs)
 
-    def copy_conda_packages(self, cache, pins):
+    def copy_conda_packages(self, pins):
         """Makes /conda/conda-forge of the pinned packages, which micromamba has in its cache."""
+        cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "ingot/conda"
         records = {"linux-64": {}, "linux-aarch64": {}, "noarch": {}}
         for name, version, build in pins:
             unpacked = next(cache.rglob(f"{name}-{version}-{build}/info")).parent

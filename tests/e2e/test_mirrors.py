@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import random
 import re
 import shlex
@@ -11,9 +10,8 @@ from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
-from company_network import MIRROR_PASSWORD, PROXY_PASSWORD, Mirror, make_certificates, proxy
-from harness import Project, command_lines, wait_until
-from package_index import PackageIndex
+from company_network import MIRROR_PASSWORD, PROXY_PASSWORD, Mirror, fetch_python, make_certificates, proxy
+from harness import command_lines, wait_until
 from standins import LIBRARIES, description
 
 ADDRESS = "127.0.0.7"  # a proxy is never used for 127.0.0.1
@@ -24,15 +22,9 @@ PASSWORDS = [MIRROR_PASSWORD, quote(MIRROR_PASSWORD, safe=""), PROXY_PASSWORD]
 def company(tmp_path_factory):
     folder = tmp_path_factory.mktemp("company")
     make_certificates(folder, ADDRESS)
-    with PackageIndex() as index:
-        first = Project(folder / "first", UV_DEFAULT_INDEX=index.url)
-        first.write("{ stacks: { env: { python: 3.12 } }, nodes: { here: { provider: local, stack: env } } }")
-        first.run("lock")
-    pin = r'(\S+): { version: "(.+?)", build: "(.+?)"'
-    runtime = re.findall(pin, (first / "ingot.lock").read_text())
-    cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "ingot/conda"
+    runtime = fetch_python(folder / "first")
     with Mirror(ADDRESS, certificates=folder) as mirror, proxy(folder) as (proxy_host, proxy_log):
-        mirror.copy_conda_packages(cache, runtime)
+        mirror.copy_conda_packages(runtime)
         for package in [("pip", "99.0"), ("helper", "1.0"), ("extra", "1.0"), ("triton", "3.0.0")]:
             mirror.publish("pypi", *package)
         mirror.publish("pypi", "torch", "2.4.0")

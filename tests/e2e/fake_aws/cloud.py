@@ -171,8 +171,14 @@ class FakeAws:
         """Removes every fault and hook."""
         self.faults.clear()
 
-    def crash(self, project, *arguments, at="*", skip=0, when="after", **env):
-        """Runs ingot and kills it at a request, `before` or `after` that takes effect. Whether it got so far."""
+    def crash(self, project, *arguments, **options):
+        """Whether `run_until` killed the command. If not, it must have succeeded."""
+        done = self.run_until(project, *arguments, **options)
+        assert done.returncode in (0, -signal.SIGKILL), f"{done.args} failed:\n{done.stdout}{done.stderr}"
+        return done.returncode != 0
+
+    def run_until(self, project, *arguments, at="*", skip=0, when="after", **env):
+        """Runs ingot and kills it at a request, `before` or `after` that takes effect."""
         started, running = threading.Event(), []
 
         def kill(request):
@@ -187,7 +193,4 @@ class FakeAws:
         done = project.finish(running[0], code=None)
         hook.cancel()
         wait_until(lambda: not self.in_flight)
-        assert done.returncode in (0, -signal.SIGKILL), (
-            f"{done.args} gave {done.returncode}:\n{done.stdout}{done.stderr}"
-        )
-        return done.returncode != 0
+        return done

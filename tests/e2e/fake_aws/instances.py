@@ -70,7 +70,7 @@ def _check_launch(request, zone):
         raise AwsError("InvalidKeyPair.NotFound", f"The key pair '{params['KeyName']}' does not exist")
     if len(base64.b64decode(params.get("UserData", ""), validate=True)) > 16384:
         raise AwsError("InvalidParameterValue", "User data is limited to 16384 bytes")
-    if params.get("Placement", {}).get("AvailabilityZone", zone) != zone:
+    if params.get("Placement", {}).get("AvailabilityZone") not in (None, "", zone):
         raise AwsError("InvalidParameterValue", f"The subnet is in the availability zone {zone}")
     profile = _profile_name(request)
     if profile and (

@@ -28,7 +28,7 @@ def inventory(aws):
         name: efs.tagging_service.get_tag_dict_for_resource(name) for name in efs.file_systems_by_id
     }
     found["mount targets"] = {name: {} for name in efs.mount_targets_by_id}
-    found["roles"] = {each.name: filters.tag_dict(each.tags.values()) for each in iam.roles.values()}
+    found["roles"] = {each.name: filters.tag_dict(each.tags) for each in iam.roles.values()}
     found["instance profiles"] = {name: {} for name in iam.instance_profiles}
     found["policies"] = {name: {} for name in iam.managed_policies if f":{aws.account}:" in name}
     found["buckets"] = {name: filters.tag_dict(s3.get_bucket_tagging(name)["Tags"]) for name in s3.buckets}

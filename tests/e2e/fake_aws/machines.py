@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from shlex import quote
 
 from harness import Project
 
@@ -100,7 +99,7 @@ class Sandboxes:
         sandbox.create()
         lines = [f"address={sandbox.address}", *self._way_to_aws(sandbox), *self._nfs(), self.image_script]
         script = "\n".join([*lines, *first_boot, "cat /etc/ssh/ssh_host_ed25519_key.pub"])
-        printed = sandbox.as_root(f"sh -ec {quote(script)} </dev/null")
+        printed = sandbox.as_root(f"{cloud_init.write('/run/first-boot', script)}; sh -e /run/first-boot </dev/null")
         sandbox.host_key = " ".join(printed.splitlines()[-1].split()[:2])
         self.give_addresses(instance)
 

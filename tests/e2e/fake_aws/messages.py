@@ -65,6 +65,7 @@ class Request:
     status: int = 0  # 0 if it has had no reply
     error: str = ""
     fault: str = ""
+    seconds: float = 0  # spent in the handlers and moto
 
     @property
     def writes(self):

@@ -3,6 +3,7 @@
 import http.server
 import socket
 import threading
+import time
 import traceback
 from contextlib import suppress
 
@@ -93,12 +94,15 @@ def answer(request):
 def perform(request):
     """One request at a time takes effect. S3 has its own turn, so that a slow launch does not hold up a lease."""
     with request.aws.s3_lock if request.service == "s3" else request.aws.lock:
+        start = time.perf_counter()
         try:
             return addresses.rewritten(request, emulator.reply(request, run_chain(request, emulator.call)))
         except ServiceException as error:
             failure = emulator.as_aws_error(request, error)
         except AwsError as error:
             failure = error
+        finally:
+            request.seconds = time.perf_counter() - start
         reply = refusal(request, failure)
         request.aws.delays.after_refusal(request)
         return reply
