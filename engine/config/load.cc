@@ -1,6 +1,7 @@
 // Reads each section of a project's files into resources.
 #include <algorithm>
 
+#include "engine/config/addition.h"
 #include "engine/config/node_groups.h"
 #include "engine/config/stacks.h"
 #include "engine/config/team.h"
@@ -150,8 +151,17 @@ class SectionReader {
 }  // namespace
 
 std::unique_ptr<Project> load_project(const LoadOptions& options, const Catalog& catalog) {
+  return load_project_with({}, options, catalog);
+}
+
+std::unique_ptr<Project> load_project_with(std::string_view text, const LoadOptions& options, const Catalog& catalog) {
   auto project = std::make_unique<Project>(options);
   project->problems.gather([&] {
+    if (!text.empty()) {
+      const TemporaryFolder addition;
+      write_file(addition.path() / "ingot.yaml", text, 0600, Durability::cached);
+      project->documents.load({addition.path()}, project->problems);
+    }
     project->documents.load(options, project->problems);
     if (project->documents.complete()) SectionReader(*project, catalog).read();
   });
