@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <csignal>
 #include <future>
+#include <utility>
 
-#include "base/host_name.h"
+#include "cli/state_access.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/prompter.h"
-#include "engine/config/keys.h"
 #include "engine/plan/planner.h"
-#include "engine/state/sqlite_store.h"
+#include "engine/state/belonging.h"
+#include "engine/state/given_vars.h"
 #include "gpu-runtime/verdicts/levels.h"
+#include "providers/aws/api/client.h"
 #include "terminal/console.h"
 
 namespace ingot {
@@ -48,11 +50,10 @@ VerificationOverride verification_override(const Options& options) {
   return wanted;
 }
 
-fs::path state_folder_of(const Options& options) {
-  project_file(options.folder);
-  if (!options.env.empty()) check_name(options.env, "an environment");
-  const fs::path folder = state_folder(fs::canonical(options.folder), options.env);
-  return options.rehearse ? folder / "rehearsal" : folder;
+StateAccess::Intent intent_of(Workspace::Use use) {
+  using Intent = StateAccess::Intent;
+  constexpr Intent kByUse[] = {Intent::plan, Intent::plan, Intent::plan, Intent::write, Intent::begin, Intent::rebuild};
+  return kByUse[static_cast<size_t>(use)];
 }
 
 }  // namespace
@@ -60,20 +61,15 @@ fs::path state_folder_of(const Options& options) {
 void warn(const Diagnostic& warning) { console().note({cat("warning: ", warning.text(), "\n\n"), Color::yellow}); }
 
 std::unique_ptr<Store> open_store(const Options& options, bool for_writing) {
-  std::unique_ptr<Store> store = sqlite_store(state_folder_of(options));
-  if (for_writing) {
-    const std::string host = host_name();
-    store->lock(
-        cat("process ", getpid(), " of ", env("USER").empty() ? cat("user ", getuid()) : env("USER"), " on ", host));
-  }
-  return store;
+  using Intent = StateAccess::Intent;
+  return StateAccess::despite_errors(options).open(for_writing ? Intent::write : Intent::look).store;
 }
 
 State read_state(const Options& options) {
-  const Snapshot snapshot = open_store(options, false)->load();
-  if (snapshot.sequence == 0 && !options.env.empty())
+  const OpenState open = StateAccess::despite_errors(options).open(StateAccess::Intent::look);
+  if (open.state->sequence() == 0 && !options.env.empty())
     throw Error(cat("nothing has been applied in an environment `", options.env, '`'));
-  return State(snapshot);
+  return std::move(*open.state);
 }
 
 Workspace::Workspace(const Options& options, Use use, std::optional<Stacks::Mode> lock_mode)
@@ -93,17 +89,26 @@ Workspace::Workspace(const Options& options, Use use, std::optional<Stacks::Mode
                 &stop_requested,
                 options.cloud_only} {
   add_builtin_types(catalog_, services_);
-  auto load_state = [&] {
-    if (use != Use::files) store_ = open_store(options_, use == Use::write);
-    return std::make_unique<State>(store_ ? store_->load() : Snapshot());
-  };
   // Beside the files, which take as long to read. But taking the lock makes a folder, so that waits for valid files.
-  auto state = std::async(use != Use::write ? std::launch::async : std::launch::deferred, load_state);
+  std::future<OpenState> local;
+  if (use == Use::glance || use == Use::read) local = std::async(std::launch::async, read_local_state, options_);
   project_ = load_project(load_options(), catalog_);
   stacks_.serve(*project_);
-  state_ = state.get();
-  deployment_ = {project_->documents.project_name(), options.env,     fs::canonical(options.folder),
-                 state_folder_of(options),           state_->owner(), options.rehearse};
+  // The project outlives this object.
+  auto downloads = [&settings = project_->downloads] { return settings.get(); };
+  aws::set_access({downloads});
+
+  const StateAccess access(options_, state_location(project_->documents), downloads, [] { stop_requested = true; });
+  OpenState open = use == Use::files ? OpenState{nullptr, std::make_unique<State>(Snapshot())}
+                                     : access.open(intent_of(use), local.valid() ? local.get() : OpenState());
+  store_ = std::move(open.store);
+  state_ = std::move(open.state);
+  const StateInUse used{*state_, fs::canonical(options.folder), state_folder_of(options), access.is_shared()};
+  Belonging belonging = judge_belonging(used, *project_, catalog_);
+  if (belonging.objection && use != Use::glance) throw Error(*belonging.objection);
+  if (belonging.objection) warn(describe(*belonging.objection));
+  project_marks_ = std::move(belonging.entries);
+  deployment_ = {belonging.name, options.env, used.folder, used.state_folder, state_->owner(), options.rehearse};
   world_.emplace(World{catalog_, *project_, *state_, deployment_});
 }
 
@@ -166,6 +171,7 @@ const Plan& Workspace::plan(const PlanOptions& wanted) {
   }
   if (goal == PlanOptions::Goal::converge && !project_->skipped.empty())
     console().note(cat("This is a rehearsal. It skips:\n  ", join(project_->skipped, "\n  "), "\n\n"));
+  add_what_state_remembers(*plan, wanted);
   for (const Diagnostic& warning : plan->warnings) warn(warning);
   for (Step& step : plan->steps) {
     if (step.failure) redact(*step.failure);
@@ -181,6 +187,18 @@ const Plan& Workspace::plan(const PlanOptions& wanted) {
   }
   save_lock();
   return *plan;
+}
+
+void Workspace::add_what_state_remembers(Plan& plan, const PlanOptions& wanted) {
+  using Goal = PlanOptions::Goal;
+  const bool writes = use_ >= Use::write;
+  // A repair looks first, and would pass over the nodes that only an earlier --var declared.
+  const bool may_undo = wanted.goal == Goal::look ? writes : wanted.goal == Goal::converge && plan.has_changes();
+  if (may_undo && use_ != Use::glance && !std::exchange(warned_of_vars_, true))
+    plan.warnings.append_range(undone_vars(*world_, load_options()));
+  if (!writes || (state_->records().empty() && !plan.has_changes())) return;
+  plan.refresh.append_range(project_marks_);
+  plan.refresh.append_range(given_vars_entries(*world_, load_options(), plan, wanted));
 }
 
 std::vector<Result> Workspace::apply(const Plan& plan, size_t parallel) {

@@ -7,7 +7,7 @@
 
 namespace ingot {
 
-// The store of the project and environment that the options name. Reads none of the project's files.
+// The store of the project and environment that the options name. Works while the project's files have errors.
 std::unique_ptr<Store> open_store(const Options& options, bool for_writing);
 
 // Throws Error for an environment that has no state, which is most likely a typo.
@@ -21,7 +21,9 @@ class Workspace {
     files,   // no state, no secrets
     glance,  // secrets that cannot be read are unknown
     read,
-    write  // holds the state's lock
+    write,   // holds the state's lock
+    begin,   // also offers to create the state's bucket
+    rebuild  // also accepts that a team state which this folder knew is gone
   };
 
   // Throws Error with everything that is wrong in the files.
@@ -31,6 +33,8 @@ class Workspace {
 
   const World& world() const { return *world_; }
   Store& store() { return *store_; }
+  // To go with whatever is appended to the store: the project's name and folder, where the state lacks them.
+  const std::vector<StoreEntry>& project_marks() const { return project_marks_; }
   const Services& services() const { return services_; }
   Stacks& stacks() { return stacks_; }
   // Against what the files declare. Throws Error.
@@ -45,6 +49,7 @@ class Workspace {
   std::vector<Result> apply(const Plan& plan, size_t parallel = 0);
 
  private:
+  void add_what_state_remembers(Plan& plan, const PlanOptions& wanted);
   Error redacted(const Error& error) const;
   void redact(std::initializer_list<std::string*> texts) const;
   void redact(Diagnostic& diagnostic) const;
@@ -59,6 +64,8 @@ class Workspace {
   std::unique_ptr<Project> project_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<State> state_;
+  std::vector<StoreEntry> project_marks_;
+  bool warned_of_vars_ = false;
   Deployment deployment_;
   std::optional<World> world_;
 };

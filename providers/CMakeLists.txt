@@ -11,3 +11,4 @@ target_link_libraries(ingot_providers PUBLIC ingot_engine ingot_playbook ingot_v
                               OpenSSL::Crypto pugixml::pugixml)
 ingot_embed(ingot_providers describe_python_script stack/describe_python.py)
 ingot_embed(ingot_providers find_pythons_script stack/find_pythons.sh)
+ingot_embed(ingot_providers serve_blobs_script state/serve_blobs.sh)

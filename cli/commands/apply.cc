@@ -101,7 +101,7 @@ int run(Options options, const ApplyFlags& flags, Goal goal) {
   std::optional<SavedPlan> saved;
   if (flags.repair && !flags.saved_plan.empty()) throw Error("--repair makes its own plan", "leave out the file");
   if (!flags.saved_plan.empty()) saved = read_saved_plan(flags.saved_plan, options);
-  Workspace workspace(options, Workspace::Use::write);
+  Workspace workspace(options, goal == Goal::converge ? Workspace::Use::begin : Workspace::Use::write);
   if (saved) saved->check_sources(workspace.world(), workspace.stacks().digest());
   PlanOptions wanted = workspace.plan_options(goal);
   if (flags.repair) {

@@ -27,9 +27,9 @@ RecoverOptions recover_options(const World& world, const RecoverFlags& flags) {
 
 int run(const Options& options, const RecoverFlags& flags) {
   if (options.rehearse) throw Error("a rehearsal has nothing in a cloud to recover");
-  Workspace workspace(options, Workspace::Use::write);
+  Workspace workspace(options, Workspace::Use::rebuild);
   const World& world = workspace.world();
-  const Recovery recovery = plan_recovery(world, recover_options(world, flags));
+  Recovery recovery = plan_recovery(world, recover_options(world, flags));
   for (const Diagnostic& warning : recovery.warnings) warn(warning);
 
   std::string outcome = cat("Found nothing tagged for `", world.deployment.name,
@@ -45,6 +45,7 @@ int run(const Options& options, const RecoverFlags& flags) {
                      Color::yellow);
     }
     seek_approval(options, text, "Record them?");
+    recovery.entries.append_range(workspace.project_marks());
     workspace.store().append(recovery.entries, world.state.sequence());
     outcome = cat("Recorded ", count, ". Nothing but the state was changed. Next: ingot plan\n");
   }

@@ -1,5 +1,6 @@
-// `ingot state list|show|mv|rm|pull`. None reads the project's files, so they work while those are broken.
+// `ingot state …`. These need no more of the project's files than `state`, so they work while the rest is broken.
 #include "cli/commands/recover.h"
+#include "cli/commands/team_state.h"
 #include "cli/terminal/plan_view.h"
 #include "cli/workspace.h"
 #include "engine/state/edit.h"
@@ -77,10 +78,10 @@ void add_state_command(Parser& root, Options& options) {
   };
   auto arguments = std::make_shared<Arguments>();
   Parser& state = root.command("state", "Look at or edit the record of what Ingot has made");
-  add_env_flag(state, options);
+  add_node_flags(state, options);
   auto add = [&](const char* name, const char* summary, std::function<int()> run) -> Parser& {
     Parser& parser = state.command(name, summary);
-    add_env_flag(parser, options);
+    add_node_flags(parser, options);
     parser.on_run(std::move(run));
     return parser;
   };
@@ -104,6 +105,7 @@ void add_state_command(Parser& root, Options& options) {
   positional(remove, "addresses", arguments->addresses);
   add_recover_command(state, options);
   add("pull", "Print the whole state as JSON", [&options] { return pull(options); });
+  add_team_state_commands(state, options);
 }
 
 }  // namespace ingot

@@ -1,4 +1,6 @@
 // Reads each section of a project's files into resources.
+#include "engine/config/load.h"
+
 #include <algorithm>
 
 #include "engine/config/addition.h"
@@ -28,9 +30,7 @@ class SectionReader {
       }
       extend_knowledge(document.compatibility, *document.variables, project_);
     }
-    each(&Document::secrets, "a secret", [&](auto&... entry) { add_secret(entry...); });
-    for (const Document& document : project_.documents.all())
-      project_.downloads.read(document, project_.documents, problems_);
+    read_secrets_and_downloads();
     each(&Document::stacks, "a stack", [&](auto&... entry) { add_stack(entry...); });
     each(&Document::team, "a person", [&](auto&... entry) { add_person(entry...); });
     each(&Document::storage, "storage", [&](auto&... entry) { storage_.add(entry...); });
@@ -43,6 +43,12 @@ class SectionReader {
     auto has_resources = [](const Document& document) { return document.resources; };
     if (project_.rehearsal && std::ranges::any_of(project_.documents.all(), has_resources))
       project_.skipped.emplace_back("resources: their real places; they are made in the rehearsal's state folder");
+  }
+
+  void read_secrets_and_downloads() {
+    each(&Document::secrets, "a secret", [&](auto&... entry) { add_secret(entry...); });
+    for (const Document& document : project_.documents.all())
+      project_.downloads.read(document, project_.documents, problems_);
   }
 
  private:
@@ -149,6 +155,11 @@ class SectionReader {
 };
 
 }  // namespace
+
+void load_secrets_and_downloads(Project& project) {
+  const Catalog none;
+  SectionReader(project, none).read_secrets_and_downloads();
+}
 
 std::unique_ptr<Project> load_project(const LoadOptions& options, const Catalog& catalog) {
   return load_project_with({}, options, catalog);

@@ -63,4 +63,16 @@ std::vector<StoreEntry> move_record(const State& state, const std::string& from,
   return entries;
 }
 
+std::vector<StoreEntry> replace_entries(const Snapshot& present, const Snapshot& wanted) {
+  std::map<std::string, std::optional<std::string>> left;
+  for (const auto& [key, text] : present.entries) left.emplace(key, text);
+  std::vector<StoreEntry> entries;
+  for (const StoreEntry& entry : wanted.entries) {
+    const auto held = left.extract(entry.key);
+    if (!held || held.mapped() != entry.value) entries.push_back(entry);
+  }
+  for (const auto& [key, text] : left) entries.push_back({key, std::nullopt});
+  return entries;
+}
+
 }  // namespace ingot

@@ -14,4 +14,7 @@ std::vector<StoreEntry> forget_records(const State& state, const Strings& addres
 // Gives a resource or a node, with what lives on it, another address.
 std::vector<StoreEntry> move_record(const State& state, const std::string& from, const std::string& to);
 
+// The entries that turn one snapshot into the other.
+std::vector<StoreEntry> replace_entries(const Snapshot& present, const Snapshot& wanted);
+
 }  // namespace ingot

@@ -10,10 +10,11 @@ namespace ingot {
 namespace {
 
 constexpr int64_t kFormat = 1;
+constexpr const char* kFile = "state.db";
 
 class SqliteStore : public Store {
  public:
-  explicit SqliteStore(const fs::path& folder) : folder_(folder), file_(folder / "state.db") {}
+  explicit SqliteStore(const fs::path& folder) : folder_(folder), file_(folder / kFile) {}
 
   void lock(const std::string& holder) override {
     const fs::path path = folder_ / "lock";
@@ -23,7 +24,7 @@ class SqliteStore : public Store {
                   "wait for it; the lock ends with that process");
     }
     if (ftruncate(lock_->fd(), 0) == 0) write_all(lock_->fd(), holder);
-    if (!fs::exists(folder_ / ".gitignore")) write_file(folder_ / ".gitignore", "*\n", 0644, Durability::cached);
+    keep_out_of_git(folder_);
   }
 
   Snapshot load() override {
@@ -158,6 +159,12 @@ class SqliteStore : public Store {
 fs::path state_folder(const fs::path& project_folder, const std::string& env) {
   return env.empty() ? project_folder / ".ingot" : project_folder / ".ingot" / "envs" / env;
 }
+
+void keep_out_of_git(const fs::path& folder) {
+  if (!fs::exists(folder / ".gitignore")) write_file(folder / ".gitignore", "*\n", 0644, Durability::cached);
+}
+
+void retire_sqlite_store(const fs::path& folder) { fs::rename(folder / kFile, folder / "migrated.db"); }
 
 std::unique_ptr<Store> sqlite_store(const fs::path& folder) { return std::make_unique<SqliteStore>(folder); }
 
