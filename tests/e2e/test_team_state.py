@@ -96,9 +96,11 @@ def test_clones_share_a_state_with_versions_and_each_environment_has_its_own(tea
 def test_of_eight_racing_applies_one_wins_and_the_others_name_it(team):
     racers = [team.clone(f"racer{i}", gate=True) for i in range(8)]
     processes = [racer.start("apply", "--yes", GATED="1") for racer in racers]
-    wait_until(lambda: all(p.poll() is not None or (r / "waiting").exists() for r, p in zip(racers, processes)))
-    [(winner, running)] = [(r, p) for r, p in zip(racers, processes) if p.poll() is None]
-    for racer, process in zip(racers, processes):
+    wait_until(
+        lambda: all(p.poll() is not None or (r / "waiting").exists() for r, p in zip(racers, processes, strict=False))
+    )
+    [(winner, running)] = [(r, p) for r, p in zip(racers, processes, strict=False) if p.poll() is None]
+    for racer, process in zip(racers, processes, strict=False):
         if racer is not winner:
             assert f"in use by process {running.pid} " in racer.finish(process, 1).stderr
     (winner / "go").touch()
@@ -206,7 +208,10 @@ def test_a_shared_folder_gives_its_group_to_all_that_is_in_it(over_ssh, tmp_path
     folder.mkdir(parents=True)
     folder.chmod(0o770)
     over_ssh.clone("ana").apply("--env", "prod")
-    assert {(path.is_dir(), path.stat().st_mode & 0o777) for path in folder.rglob("*")} == {(True, 0o770), (False, 0o660)}
+    assert {(path.is_dir(), path.stat().st_mode & 0o777) for path in folder.rglob("*")} == {
+        (True, 0o770),
+        (False, 0o660),
+    }
 
 
 def test_a_new_bucket_is_private_versioned_and_encrypted_and_a_plan_only_reads_it(aws, in_s3):

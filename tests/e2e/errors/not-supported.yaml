@@ -1,3 +1,3 @@
-state: s3://acme-infra/llm-team
+budget: { monthly_usd: 30000 }
 nodes:
   gpu: { provider: sandbox, idle_stop: { after: 15m } }
