@@ -113,7 +113,8 @@ std::unique_ptr<TeamStore> StateAccess::team_store() const {
 void StateAccess::refuse_if_known() const {
   const std::optional<TeamNote> note = TeamNote::read(state_folder_);
   if (!note) return;
-  const std::string afresh = cat("To start from nothing, remove ", TeamNote::file(state_folder_));
+  const std::string afresh =
+      cat("To start from nothing, as a new project does, remove ", TeamNote::file(state_folder_));
   if (note->location.is_same_place(location_)) {
     throw Error(cat("the state that this folder used at ", place(), " is gone"),
                 "check the credentials and the endpoint; `ingot state recover` rebuilds it from the cloud. " + afresh);
@@ -186,10 +187,10 @@ OpenState StateAccess::open_team(Intent intent, OpenState local) const {
     tell(cat("The state is still in this folder. The next command that writes moves it to ", place(), '.'));
     return local;
   }
-  if (intent == Intent::plan && state->sequence() == 0) {
-    tell(missing ? cat("There is no state yet: ", missing->what(), ". `ingot apply` offers to create it.")
-                 : cat("There is no state at ", place(), " yet."));
-  }
+  if (missing && intent == Intent::plan)
+    tell(cat("There is no state yet: ", missing->what(), ". `ingot apply` offers to create it."));
+  // To a fresh clone, this is all that a mistyped address looks like.
+  if (!missing && !pending && state->sequence() == 0) tell(cat("There is no state at ", place(), " yet."));
 
   if (writing) {
     if (missing) offer_to_create(*store, *missing);

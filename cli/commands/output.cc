@@ -40,7 +40,7 @@ void add_output_command(Parser& root, Options& options) {
   parser.option("name", *name, "NAME", "Print only this one's value, without quotes");
   auto inventory = std::make_shared<bool>();
   parser.flag("--inventory", *inventory, "Print the nodes as an Ansible inventory");
-  add_env_flag(parser, options);
+  add_node_flags(parser, options);
   parser.on_run(
       [&options, name, inventory] { return *inventory ? print_inventory(options, *name) : run(options, *name); });
 }

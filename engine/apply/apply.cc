@@ -183,7 +183,7 @@ class Applier {
       call.progress = progress;
       if (auto busy = step.ask_before_removal ? newly_busy(type, call) : std::nullopt) return *busy;
       // One that was never finished stays marked so, which tells the provider that it has no outputs.
-      if (record.status != Record::Status::creating) intend(record, Record::Status::destroying);
+      intend(record, record.status == Record::Status::creating ? record.status : Record::Status::destroying);
       with_retries([&] { type.destroy(call); });
     }
     journal_.write({Record::erasure(step.address)});
@@ -235,8 +235,9 @@ class Applier {
       journal_.write({work.intent.entry()});
     };
     work.call.commit = [this] { journal_.sync(); };
-    if (!is_new && work.intent.status != Record::Status::ready) return;
-    work.intent.status = is_new ? Record::Status::creating : Record::Status::updating;
+    if (is_new || work.intent.status == Record::Status::ready)
+      work.intent.status = is_new ? Record::Status::creating : Record::Status::updating;
+    // Even one that is there already: the write proves that this run still holds the state.
     journal_.write({work.intent.entry()});
   }
 

@@ -1,7 +1,8 @@
 # Serves the files of a team's state to ssh_blobs.cc, one request at a time. The first line of input is the folder.
 # A request is `VERB NAME [EXPECTED DIGEST SIZE]`, and an answer `WORD [SIZE [AGE]]`; each may be followed by SIZE bytes.
-# Any failure ends the script.
+# Any failure ends the script, with its message in place of an answer.
 set -eu
+exec 2>&1
 export LC_ALL=C
 umask 007
 draft=
@@ -9,7 +10,7 @@ trap 'rm -f "$draft"' EXIT
 trap 'exit 1' HUP PIPE TERM
 
 fail() {
-  echo "$1" >&2
+  echo "$1"
   exit 1
 }
 
@@ -92,7 +93,7 @@ put() {
 }
 
 list() {
-  find "$root/" -maxdepth 1 -name '.draft.*' -mmin +60 -exec rm -f {} +
+  find "$root/" -maxdepth 1 -name '.draft.*' -mmin +60 -exec rm -f {} + 2>/dev/null || :
   names=$(for path in "$file"*; do [ ! -e "$path" ] || printf '%s\n' "${path#"$root"/}"; done)
   printf 'done %s\n%s' "${#names}" "$names"
 }

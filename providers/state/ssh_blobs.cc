@@ -1,6 +1,8 @@
 // A team's state in a folder on a machine that all can log in to. serve_blobs.sh is the other end.
+#include <algorithm>
+#include <thread>
+
 #include "base/hash.h"
-#include "engine/retry.h"
 #include "providers/ssh_client/ssh_client.h"
 #include "providers/state/team_blobs.h"
 
@@ -10,6 +12,9 @@ extern const std::string_view serve_blobs_script;
 }
 
 namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 class SshBlobs : public Blobs {
  public:
@@ -59,8 +64,16 @@ class SshBlobs : public Blobs {
     transport_ = connect_ssh(target_, prompter_);
     channel_ = transport_->start(cat("exec sh -c 'eval \"$(head -c ", script.size(), ")\"'"));
     channel_->write(script);
-    // Login scripts may print first.
-    while (read_line() != "ingot:ready") continue;
+    // Login scripts may print first, and an account that has no shell says so.
+    for (std::string line; line != "ingot:ready";) {
+      try {
+        line = read_line();
+      } catch (const ConnectionLost&) {
+        const std::string said = last_lines(cat(line, '\n', channel_->errors()), 2);
+        if (trim(said).empty()) throw;
+        throw Error(cat("cannot run commands there: ", trim(said)));
+      }
+    }
     channel_->write(location_.path() + '\n');
   }
 
@@ -85,47 +98,46 @@ class SshBlobs : public Blobs {
 
   Answer exchange(const std::string& request, std::string_view bytes) {
     if (!channel_) connect();
-    channel_->write(cat(request, '\n', bytes));
+    try {
+      channel_->write(cat(request, '\n', bytes));
+    } catch (const ConnectionLost&) {
+      receive();  // throws too, unless the script ended with a message
+    }
     const std::string line = read_line();
     Strings fields = words(line);
     fields.resize(3);
     Answer answer{fields[0]};
     if (answer.word != "done" && answer.word != "refused" && answer.word != "absent" && answer.word != "nowhere")
-      throw Error(cat("it answered `", printable(line), '`'));
+      throw Error(line);
     answer.bytes = read_bytes(parse_integer(fields[1]).value_or(0));
     if (const auto age = parse_integer(fields[2])) answer.age = std::chrono::seconds(*age);
     return answer;
   }
 
-  // Returns the script's last words, if it has any.
-  std::string disconnect() {
-    std::string said;
-    try {
-      if (channel_) said = trim(last_lines(channel_->errors(), 2));
-    } catch (const ConnectionLost&) {
-      said.clear();
-    }
+  void disconnect() {
     channel_.reset();
     transport_.reset();
     unread_.clear();
-    return said;
   }
 
+  // A machine that has answered before is given time to come back, since an apply cannot go on without it.
   Answer ask(const std::string& request, std::string_view bytes = {}) {
-    try {
-      return with_retries([&] {
-        try {
-          return exchange(request, bytes);
-        } catch (const ConnectionLost&) {
-          // What it said may be a login script's noise, so another try is still worth making.
-          if (const std::string said = disconnect(); !said.empty()) throw ConnectionLost(said);
-          throw;
+    const auto give_up = Clock::now() + (has_answered_ ? 60s : 1s);
+    for (auto pause = 50ms;; pause = std::min(2 * pause, 2000ms)) {
+      try {
+        Answer answer = exchange(request, bytes);
+        has_answered_ = true;
+        return answer;
+      } catch (const Error& error) {
+        disconnect();
+        if (dynamic_cast<const ConnectionLost*>(&error) && Clock::now() < give_up) {
+          std::this_thread::sleep_for(pause);
+          continue;
         }
-      });
-    } catch (const Error& error) {
-      disconnect();
-      const Diagnostic cause = describe(error);
-      throw Error(cat("cannot use the state at ", location_.url, ": ", cause.message), cause.hint);
+        has_answered_ = false;
+        const Diagnostic cause = describe(error);
+        throw Error(cat("cannot use the state at ", location_.url, ": ", cause.message), cause.hint);
+      }
     }
   }
 
@@ -135,6 +147,7 @@ class SshBlobs : public Blobs {
   std::unique_ptr<Transport> transport_;
   std::unique_ptr<Channel> channel_;
   std::string unread_;
+  bool has_answered_ = false;
 };
 
 }  // namespace

@@ -94,18 +94,16 @@ def test_clones_share_a_state_with_versions_and_each_environment_has_its_own(tea
 
 
 def test_of_eight_racing_applies_one_wins_and_the_others_name_it(team):
-    racers = [team.clone(f"racer{i}", gate=True) for i in range(8)]
-    processes = [racer.start("apply", "--yes", GATED="1") for racer in racers]
-    wait_until(
-        lambda: all(p.poll() is not None or (r / "waiting").exists() for r, p in zip(racers, processes, strict=False))
-    )
-    [(winner, running)] = [(r, p) for r, p in zip(racers, processes, strict=False) if p.poll() is None]
-    for racer, process in zip(racers, processes, strict=False):
-        if racer is not winner:
-            assert f"in use by process {running.pid} " in racer.finish(process, 1).stderr
+    clones = [team.clone(f"racer{i}", gate=True) for i in range(8)]
+    racers = [(clone, clone.start("apply", "--yes", GATED="1")) for clone in clones]
+    wait_until(lambda: all(process.poll() is not None or (clone / "waiting").exists() for clone, process in racers))
+    [(winner, running)] = [(clone, process) for clone, process in racers if process.poll() is None]
+    for clone, process in racers:
+        if clone is not winner:
+            assert f"in use by process {running.pid} " in clone.finish(process, 1).stderr
     (winner / "go").touch()
     winner.finish(running)
-    assert racers[0].changes() == {}
+    assert clones[0].changes() == {}
 
 
 def test_a_holder_that_was_killed_interrupted_or_refused_keeps_no_one_out(team):
@@ -203,15 +201,39 @@ def test_state_commands_find_the_state_while_the_file_is_broken(over_ssh):
         assert addresses(ana) == ["resources.a"]
 
 
-def test_a_shared_folder_gives_its_group_to_all_that_is_in_it(over_ssh, tmp_path):
-    folder = tmp_path / "it's $shared/team"
-    folder.mkdir(parents=True)
-    folder.chmod(0o770)
-    over_ssh.clone("ana").apply("--env", "prod")
-    assert {(path.is_dir(), path.stat().st_mode & 0o777) for path in folder.rglob("*")} == {
-        (True, 0o770),
-        (False, 0o660),
-    }
+def test_accounts_share_a_folder_through_their_group_and_a_stranger_sees_no_empty_state(sandboxed, tmp_path):
+    sandboxed.write("nodes: { n: { provider: sandbox, verify: off } }")
+    sandboxed.apply()
+    sandboxed.on(
+        "n-0",
+        """set -e; sudo groupadd ml; sudo install -d -m 770 -g ml /srv/ingot
+        for who in ana bo eve; do
+          sudo useradd -m -p '*' -s /bin/bash $who; sudo cp -r .ssh /home/$who; sudo chown -R $who /home/$who
+          echo 'umask 077; printf Welcome' | sudo tee /home/$who/.bashrc
+        done
+        sudo usermod -aG ml ana; sudo usermod -aG ml bo""",
+    )
+    login = sandboxed.login("n-0")
+    settings = f"key: {login[login.index('-i') + 1]}, known_hosts: {login[login.index('-o') + 1].split()[1]}"
+
+    def clone(who, path="srv/ingot", **how):
+        url = f"ssh://{who}@{login[-1].split('@')[1]}/{path}"
+        team = Team(tmp_path, lambda name: Project(tmp_path / name), lambda *_: f"{{ url: {url}, {settings} }}")
+        return team.clone(who, **how)
+
+    for who in ["ana", "bo", "ana"]:
+        clone(who).apply("--env", "prod", "--var", f"word={who}")
+    assert len(clone("bo").json("state", "versions", "--env", "prod")["versions"]) == 3
+    assert "cannot enter the folder /srv/ingot" in clone("eve").error("plan", "--env", "prod")
+    assert "Permission denied" in clone("eve", "srv").error("apply", "--yes")
+
+    shutil.rmtree(tmp_path / "out")
+    eve = clone("eve", "~/state", gate=True)
+    running = held_at_the_gate(eve)
+    sandboxed.on("n-0", "sudo pkill -KILL -u eve -f '^sshd'")
+    (eve / "go").touch()
+    eve.finish(running)
+    assert sandboxed.on("n-0", "sudo stat -c %a /home/eve/state") == "700"
 
 
 def test_a_new_bucket_is_private_versioned_and_encrypted_and_a_plan_only_reads_it(aws, in_s3):
