@@ -75,8 +75,7 @@ struct Client::Parts {
     const std::lock_guard lock(mutex);
     if (surroundings_found) return *surroundings_found;
     Downloads downloads = access.downloads();
-    if (const std::string bundle = profile().setting("AWS_CA_BUNDLE", "ca_bundle"); !bundle.empty())
-      downloads.ca_bundle += cat('\n', read_file(user_path(bundle)));
+    downloads.ca_bundle += profile().ca_bundle();
     return surroundings_found.emplace(profile(), region(), std::move(downloads));
   }
 

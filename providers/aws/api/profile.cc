@@ -135,6 +135,11 @@ std::string Profile::region() const {
   return env("AWS_REGION").empty() ? setting("AWS_DEFAULT_REGION", "region") : env("AWS_REGION");
 }
 
+std::string Profile::ca_bundle() const {
+  const std::string file = setting("AWS_CA_BUNDLE", "ca_bundle");
+  return file.empty() ? "" : cat('\n', read_file(user_path(file)));
+}
+
 Section Profile::linked(const std::string& key, const std::string& kind) const {
   if ((*this)[key].empty()) return {};
   const std::string title = cat(kind, ' ', (*this)[key]);

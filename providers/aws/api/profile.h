@@ -32,6 +32,8 @@ class Profile {
     return lower(setting(variable, key)) == "true";
   }
   std::string region() const;
+  // The certificates that it names, in PEM; empty if it names none.
+  std::string ca_bundle() const;
 
   struct Part {
     fs::path file;
