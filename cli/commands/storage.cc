@@ -21,16 +21,12 @@ class Session {
   Session(const Options& options, const StorageFlags& flags)
       : flags_(flags),
         parallel_(flag_number("--parallel", flags.parallel, 0, 1, 256)),
-        workspace_(options, Workspace::Use::glance, Stacks::Mode::consult) {}
+        workspace_(options, Workspace::Use::glance, Stacks::Mode::consult),
+        rclone_(workspace_.world().project.downloads.get(), [](const std::string& text) { console().note(text + '\n'); }) {}
 
   End reach(const StoragePlace& place) { return ingot::reach(workspace_, place); }
 
-  const transfer::Rclone& rclone() {
-    if (!rclone_)
-      rclone_.emplace(workspace_.world().project.downloads.get(),
-                      [](const std::string& text) { console().note(text + '\n'); });
-    return *rclone_;
-  }
+  const transfer::Rclone& rclone() const { return rclone_; }
 
   Presence require(const End& end) {
     const Presence presence = presence_of(rclone(), end);
@@ -50,7 +46,7 @@ class Session {
   const StorageFlags& flags_;
   const int64_t parallel_;
   Workspace workspace_;
-  std::optional<transfer::Rclone> rclone_;
+  const transfer::Rclone rclone_;
   TransferProgress progress_;
 };
 

@@ -70,7 +70,7 @@ Value Installers::micromamba(const Strings& arguments) const {
   if (own_condarc_only_) command.argv.insert(command.argv.end(), {"--rc-file", settings_.path() / ".condarc"});
   const FileLock alone = FileLock::acquire(cache_ / "conda/ingot.lock");
   const Outcome outcome = run(command);
-  if (outcome.status != 0) throw Error(cat("cannot get Python from conda-forge: ", micromamba_complaint(outcome)));
+  if (outcome.status != 0) throw Error(cat("cannot get packages from conda-forge: ", micromamba_complaint(outcome)));
   return parse_json(outcome.out);
 }
 

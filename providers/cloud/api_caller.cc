@@ -23,7 +23,7 @@ constexpr milliseconds kFirstContact = 2s, kOutage = 60s, kGivenUpFor = 5s;
 // Between half and all of the first pause, doubled for each earlier one.
 milliseconds jittered(milliseconds first, int earlier) {
   thread_local std::minstd_rand random(std::random_device{}());
-  const int64_t longest = std::min(first * (1 << std::min(earlier, 16)), kLongestPause).count();
+  const int64_t longest = std::min(first * (1 << earlier), kLongestPause).count();
   return milliseconds(std::uniform_int_distribution<int64_t>(longest / 2, longest)(random));
 }
 
@@ -95,9 +95,9 @@ class ApiCaller::Attempts {
     if (kind == Kind::corrected) return ++corrections_ <= kMostCorrections;
     if (kind == Kind::refused || (kind == Kind::fault && call_.repeat == Repeat::never) || is_last()) return false;
     if (kind != Kind::throttled && !unreachable_ && ++failures_ == kMostFailures) return false;
-    const milliseconds pause =
-        jittered(kind == Kind::throttled ? kFirstThrottledPause : kFirstPause, made_ - corrections_ - 1) +
-        retry_after(response_);
+    // An attempt that reaches nothing burdens no one, so those stay close together.
+    const int earlier = std::min(made_ - corrections_ - 1, unreachable_ ? 4 : 16);
+    const milliseconds pause = jittered(kind == Kind::throttled ? kFirstThrottledPause : kFirstPause, earlier) + retry_after(response_);
     if (Clock::now() + pause > deadline_) return false;
     std::this_thread::sleep_for(pause);
     return true;

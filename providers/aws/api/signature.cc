@@ -16,6 +16,12 @@ std::string escaped(std::string_view text) { return replace_all(form_escaped(tex
 
 std::string escaped_path(std::string_view path) { return replace_all(escaped(path), "%2F", "/"); }
 
+std::string normal_path(const std::string& path) {
+  std::string normal = fs::path(path).lexically_normal();
+  if (normal.size() > 1 && normal.ends_with('/') && !path.ends_with('/')) normal.pop_back();
+  return normal;
+}
+
 std::string wire_text(const Value& value) {
   if (value.kind() == Value::Kind::boolean) return value.boolean() ? "true" : "false";
   return value.kind() == Value::Kind::integer ? cat(value.integer()) : value.str();
@@ -77,7 +83,7 @@ HttpRequest signed_request(const RestRequest& request, const Endpoint& endpoint,
     if (!credentials.token.empty()) headers["x-amz-security-token"] = credentials.token;
     if (service == "s3") headers["x-amz-content-sha256"] = body_digest;
     // Every service but S3 signs the path in its normal form, and escaped twice.
-    const std::string signed_path = service == "s3" ? path : escaped_path(fs::path(path).lexically_normal().native());
+    const std::string signed_path = service == "s3" ? path : escaped_path(normal_path(path));
     const Strings scope{format_timestamp(now, "%Y%m%d"), endpoint.region, std::string(service), "aws4_request"};
     headers.emplace("authorization", authorization(cat(request.method, '\n', signed_path, '\n', query), headers,
                                                    body_digest, scope, credentials));
