@@ -9,9 +9,10 @@ int main(int count, char** arguments) {
     parser.flag("--json", options.json, "Print one JSON document");
   };
   auto add_commands = [&](Parser& root) {
-    for (auto add : {add_init_command, add_validate_command, add_lock_command, add_plan_command, add_apply_commands,
-                     add_verify_command, add_rollback_command, add_status_command, add_output_command,
-                     add_graph_command, add_power_commands, add_state_command, add_storage_command, add_import_command, add_play_command}) {
+    for (auto add :
+         {add_init_command, add_validate_command, add_lock_command, add_plan_command, add_apply_commands,
+          add_verify_command, add_rollback_command, add_status_command, add_output_command, add_graph_command,
+          add_power_commands, add_state_command, add_storage_command, add_import_command, add_play_command}) {
       add(root, options);
     }
   };

@@ -22,7 +22,8 @@ class Session {
       : flags_(flags),
         parallel_(flag_number("--parallel", flags.parallel, 0, 1, 256)),
         workspace_(options, Workspace::Use::glance, Stacks::Mode::consult),
-        rclone_(workspace_.world().project.downloads.get(), [](const std::string& text) { console().note(text + '\n'); }) {}
+        rclone_(workspace_.world().project.downloads.get(),
+                [](const std::string& text) { console().note(text + '\n'); }) {}
 
   End reach(const StoragePlace& place) { return ingot::reach(workspace_, place); }
 

@@ -97,7 +97,8 @@ class ApiCaller::Attempts {
     if (kind != Kind::throttled && !unreachable_ && ++failures_ == kMostFailures) return false;
     // An attempt that reaches nothing burdens no one, so those stay close together.
     const int earlier = std::min(made_ - corrections_ - 1, unreachable_ ? 4 : 16);
-    const milliseconds pause = jittered(kind == Kind::throttled ? kFirstThrottledPause : kFirstPause, earlier) + retry_after(response_);
+    const milliseconds pause =
+        jittered(kind == Kind::throttled ? kFirstThrottledPause : kFirstPause, earlier) + retry_after(response_);
     if (Clock::now() + pause > deadline_) return false;
     std::this_thread::sleep_for(pause);
     return true;

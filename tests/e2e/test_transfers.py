@@ -173,18 +173,18 @@ def test_a_transfer_outlives_its_credentials(bucket, aws):
     signers = []
 
     def renew(request):
-        signers.append(request.headers["Authorization"])
+        signers.append(request.key_id)
         offer(second)
 
     def expire(request):
-        first.expired = first.expired or second.id in request.headers["Authorization"]
+        first.expired = first.expired or request.key_id == second.id
 
     aws.before("s3:PutObject", renew)
     aws.after("s3:PutObject", expire)
     fill(bucket / "set", [f"part-{n}" for n in range(12)], size=50_000)
     slowly = {"RCLONE_BWLIMIT": "100k", "AWS_ACCESS_KEY_ID": "", "AWS_CONFIG_FILE": "aws-config"}
     done = bucket.run("storage", "put", "set", "data:", "--parallel", "1", **slowly)
-    assert (first.id in signers[0], second.id in signers[-1], first.expired) == (True, True, True)
+    assert (signers[0], signers[-1], first.expired) == (first.id, second.id, True)
     assert " of 12 files, " in done.stderr
     assert len(listed(bucket, "data:")) == 12
 

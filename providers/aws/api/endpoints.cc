@@ -111,7 +111,8 @@ bool is_path_style(const Profile& profile, const Endpoint& s3, const std::string
   static const Regex kLabel("[a-z0-9][a-z0-9-]{1,61}[a-z0-9]");
   const std::string style = profile["s3.addressing_style"];
   const bool dots_fit = style == "virtual" && s3.url.starts_with("http:");
-  return !kLabel.full_match(dots_fit ? replace_all(bucket, ".", "-") : bucket) || style == "path" || (s3.custom && style != "virtual");
+  return !kLabel.full_match(dots_fit ? replace_all(bucket, ".", "-") : bucket) || style == "path" ||
+         (s3.custom && style != "virtual");
 }
 
 Endpoint bucket_endpoint(const Profile& profile, Endpoint s3, const std::string& bucket) {
