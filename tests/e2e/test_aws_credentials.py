@@ -142,7 +142,7 @@ def home(tmp_path, shared_server, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", only_the_server)
     shared_server.answer, shared_server.seen = services, []
     home = Home(tmp_path, shared_server)
-    home.write("web token", "jwt")
+    home.write("web token", "a.jwt")
     home.write("process.json", {"Version": 1, **keys("process"), "Expiration": "2100-01-01T01:00:00.5+01:00"})
     return home
 
@@ -179,9 +179,9 @@ FOUND = [
     (
         {},
         "p",
-        role("p", "source_profile = base", "external_id = x\nduration_seconds = 900\nrole_session_name = mine"),
+        role("p", "source_profile = base", "external_id = xy\nduration_seconds = 900\nrole_session_name = mine"),
         BASE,
-        "p(base+x+900+mine)",
+        "p(base+xy+900+mine)",
     ),
     ({}, "p", role("p", "source_profile = q") + role("q", "source_profile = base"), BASE, "p(q(base))"),
     ({}, "p", role("p", "source_profile = base") + role("base", "source_profile = p"), BASE, "p(base)"),
@@ -190,13 +190,13 @@ FOUND = [
     (ENV, "p", role("p", "credential_source = Environment"), "", "p(env)"),
     (CONTAINER, "p", role("p", "credential_source = EcsContainer"), "", "p(container(auth))"),
     ({}, "p", role("p", "credential_source = Ec2InstanceMetadata"), "", "p(instance)"),
-    (WEB, "", "", "[default]\n" + static("file"), "pod(jwt)"),
+    (WEB, "", "", "[default]\n" + static("file"), "pod(a.jwt)"),
     (WEB, "p", "", FILE, "file"),
-    ({}, "p", role("p", "web_identity_token_file = HOME/web token"), "", "p(jwt)"),
+    ({}, "p", role("p", "web_identity_token_file = HOME/web token"), "", "p(a.jwt)"),
     ({}, "p", SSO, FILE, "sso(session,111,Dev)"),
     ({}, "p", LEGACY_SSO, "", "sso(legacy,111,Dev)"),
     (CONTAINER, "", "", "", "container(auth)"),
-    (CONTAINER | {"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": "HOME/web token"}, "", "", "", "container(jwt)"),
+    (CONTAINER | {"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": "HOME/web token"}, "", "", "", "container(a.jwt)"),
     ({}, "", "", "", "instance"),
 ]
 REFUSED = [

@@ -17,7 +17,8 @@ std::string escaped(std::string_view text) { return replace_all(form_escaped(tex
 std::string escaped_path(std::string_view path) { return replace_all(escaped(path), "%2F", "/"); }
 
 std::string normal_path(const std::string& path) {
-  std::string normal = fs::path(path).lexically_normal();
+  // A path of nothing but slashes would stay as it is.
+  std::string normal = fs::path("/." + path).lexically_normal();
   if (normal.size() > 1 && normal.ends_with('/') && !path.ends_with('/')) normal.pop_back();
   return normal;
 }
