@@ -159,6 +159,7 @@ ENV = {"AWS_ACCESS_KEY_ID": "env", "AWS_SECRET_ACCESS_KEY": "hunter2", "AWS_SESS
 WEB = {"AWS_WEB_IDENTITY_TOKEN_FILE": "HOME/web token", "AWS_ROLE_ARN": "ARN/pod"}
 CONTAINER = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "URL/container", "AWS_CONTAINER_AUTHORIZATION_TOKEN": "auth"}
 PROCESS = 'credential_process = sh -c "true ; cat HOME/process.json"\n'
+ROLE_OPTIONS = "external_id = xy\nduration_seconds = 900\nrole_session_name = mine"
 SSO_ROLE = "sso_account_id = 111\nsso_role_name = Dev\n"
 SSO = f"[profile p]\nsso_session = corp\n{SSO_ROLE}[sso-session corp]\nsso_region = eu-west-1\nsso_start_url = URL/start\n"
 LEGACY_SSO = f"[profile p]\n{SSO_ROLE}sso_region = eu-west-1\nsso_start_url = URL/start\n"
@@ -179,7 +180,7 @@ FOUND = [
     (
         {},
         "p",
-        role("p", "source_profile = base", "external_id = xy\nduration_seconds = 900\nrole_session_name = mine"),
+        role("p", "source_profile = base", ROLE_OPTIONS),
         BASE,
         "p(base+xy+900+mine)",
     ),

@@ -164,7 +164,8 @@ def test_a_transfer_outlives_its_credentials(bucket, aws):
         """
         import datetime, json, pathlib
         end = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=3)
-        print(json.dumps({"Version": 1, "Expiration": end.isoformat(), **json.loads(pathlib.Path("keys.json").read_text())}))
+        keys = json.loads(pathlib.Path("keys.json").read_text())
+        print(json.dumps({"Version": 1, "Expiration": end.isoformat(), **keys}))
         """,
         "keys.py",
     )
