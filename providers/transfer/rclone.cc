@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "base/error.h"
@@ -27,7 +28,7 @@ Strings without_own_settings() {
   return argv;
 }
 
-// Links are followed where files are read. Where they are written or deleted, a link is not a way out.
+// Links are followed only at the source, so that a deletion never reaches through one.
 std::map<std::string, std::string> settings_of(const Remote& remote, bool is_source) {
   auto settings = remote.settings;
   if (settings["type"] == "local") settings[is_source ? "copy_links" : "skip_links"] = "true";
@@ -115,6 +116,9 @@ std::string Rclone::run(const Job& job) const {
                       {"AWS_CONFIG_FILE=" + config.path(), "AWS_SHARED_CREDENTIALS_FILE=/dev/null",
                        "AWS_EC2_METADATA_DISABLED=true", program_, job.command, "--config=", "--use-json-log"});
   if (!ca_bundle.empty()) command.argv.push_back("--ca-cert=" + authorities.path());
+  // Only root can read this folder at the top of a disk. A list of names takes no filter, and needs none.
+  auto is_top = [](const End* end) { return end->path.empty() && end->remote.settings.at("type") != "s3"; };
+  if (job.input.empty() && std::ranges::any_of(job.ends, is_top)) command.argv.emplace_back("--exclude=/lost+found/**");
   command.argv.append_range(job.flags);
   command.argv.append_range(places);
   if (!downloads_.proxy.empty()) {

@@ -161,8 +161,9 @@ CONTAINER = {"AWS_CONTAINER_CREDENTIALS_FULL_URI": "URL/container", "AWS_CONTAIN
 PROCESS = 'credential_process = sh -c "true ; cat HOME/process.json"\n'
 ROLE_OPTIONS = "external_id = xy\nduration_seconds = 900\nrole_session_name = mine"
 SSO_ROLE = "sso_account_id = 111\nsso_role_name = Dev\n"
-SSO = f"[profile p]\nsso_session = corp\n{SSO_ROLE}[sso-session corp]\nsso_region = eu-west-1\nsso_start_url = URL/start\n"
-LEGACY_SSO = f"[profile p]\n{SSO_ROLE}sso_region = eu-west-1\nsso_start_url = URL/start\n"
+PORTAL = "sso_region = eu-west-1\nsso_start_url = URL/start\n"
+SSO = f"[profile p]\nsso_session = corp\n{SSO_ROLE}[sso-session corp]\n{PORTAL}"
+LEGACY_SSO = f"[profile p]\n{SSO_ROLE}{PORTAL}"
 FILE, BASE = "[p]\n" + static("file"), "[base]\n" + static("base")
 
 # The environment, the profile that the project names, `config` and `credentials`; then the key, or part of the error.

@@ -203,6 +203,8 @@ def test_shared_storage_is_reached_through_a_running_node(rclone, sandboxed):
         fill(sandboxed / "set", ["a", "b/c"])
         sandboxed.run("storage", "put", "set", "data:")
         assert sandboxed.on("n-1", "cd /data; find . -type f | sort") == "./set/a\n./set/b/c"
+        sandboxed.on("n-1", "sudo mkdir -m 700 /data/lost+found")
+        assert listed(sandboxed, "data:") == ["set/a", "set/b/c"]
         check_that_sync_loses_nothing_unasked(sandboxed, "data:work")
 
         sandboxed.run("stop", "n-0")
