@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "engine/retry.h"
 #include "providers/http/exchange.h"
+#include "providers/http/trust.h"
 #include "providers/http/web_address.h"
 
 namespace ingot {
@@ -111,14 +112,31 @@ struct Reception {
 void set_route(const Handle& handle, const Downloads& downloads) {
   if (!downloads.proxy.empty()) handle.set(CURLOPT_PROXY, downloads.proxy.c_str());
   if (!downloads.no_proxy.empty()) handle.set(CURLOPT_NOPROXY, join(downloads.no_proxy, ",").c_str());
+}
 
-  // libcurl itself ignores SSL_CERT_FILE, and a bundle takes the place of the system's.
-  std::string system = env("SSL_CERT_FILE");
-  if (system.empty() && downloads.ca_bundle.empty()) return;
-  if (const char* built_in = handle.info<char*>(CURLINFO_CAINFO); system.empty() && built_in) system = built_in;
-  std::string trusted = cat(read_file_if_present(system).value_or(""), '\n', downloads.ca_bundle);
-  curl_blob blob{trusted.data(), trusted.size(), CURL_BLOB_COPY};
-  for (const CURLoption option : {CURLOPT_CAINFO_BLOB, CURLOPT_PROXY_CAINFO_BLOB}) handle.set(option, &blob);
+Trust trust_of(const Handle& handle, const Downloads& downloads) {
+  auto built_in = [&](CURLINFO what) {
+    const char* path = handle.info<char*>(what);
+    return std::string(path ? path : "");
+  };
+  // libcurl itself ignores SSL_CERT_FILE.
+  const std::string chosen = env("SSL_CERT_FILE");
+  return {chosen.empty() ? built_in(CURLINFO_CAINFO) : chosen, built_in(CURLINFO_CAPATH), downloads.ca_bundle};
+}
+
+void set_trust(const Handle& handle, const Trust& trust) {
+  for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH})
+    handle.set(option, nullptr);
+  handle.set(CURLOPT_SSL_CTX_DATA, &trust);
+  handle.set(
+      CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, void* pointer) {
+        try {
+          static_cast<const Trust*>(pointer)->apply(context);
+          return CURLE_OK;
+        } catch (const std::exception&) {
+          return CURLE_SSL_CACERT_BADFILE;
+        }
+      });
 }
 
 void set_method(const Handle& handle, const HttpRequest& request) {
@@ -229,6 +247,8 @@ HttpResponse exchange(const HttpRequest& request, const Downloads& downloads, co
   for (const CURLoption option : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) handle.set(option, &reception);
   set_method(handle, request);
   set_route(handle, downloads);
+  const Trust trust = trust_of(handle, downloads);
+  set_trust(handle, trust);
   if (delivery.direct) handle.set(CURLOPT_PROXY, "");
   handle.set(CURLOPT_PATH_AS_IS, delivery.verbatim ? 1L : 0L);
   handle.set(CURLOPT_FRESH_CONNECT, delivery.new_connection ? 1L : 0L);

@@ -183,3 +183,7 @@ def test_a_proxy_and_a_certificate_authority_are_honoured(server, env, tmp_path)
         [refused] = drive(env, ONCE)
         assert ("ca_bundle" in refused["error"], refused["in_doubt"]) == (True, False)
         assert "answer" in drive(env | {"AWS_CA_BUNDLE": str(certificate)}, READ)[0]
+        assert "answer" in drive(env | {"SSL_CERT_FILE": str(certificate)}, READ)[0]
+        env["AWS_ENDPOINT_URL"] = secure.url.replace("127.0.0.1", "localhost")
+        assert "localhost" in drive(env | {"AWS_CA_BUNDLE": str(certificate)}, READ)[0]["error"]
+        assert len(secure.seen) == 2
