@@ -35,6 +35,16 @@ bool runs_from(const fs::path& process, const fs::path& folder) {
   return (hidden ? read_detail(process / "cmdline") : program.native()).starts_with(cat(folder, '/'));
 }
 
+bool uses(const fs::path& process, const fs::path& folder) {
+  std::error_code ended;
+  std::vector<fs::path> links = {process / "cwd", process / "root"};
+  for (fs::directory_iterator file(process / "fd", ended); file != fs::directory_iterator(); file.increment(ended))
+    links.push_back(*file);
+  const std::string prefix = cat(folder, '/');
+  auto leads_there = [&](const fs::path& link) { return cat(fs::read_symlink(link, ended), '/').starts_with(prefix); };
+  return std::ranges::any_of(links, leads_there) || read_detail(process / "maps").contains(' ' + prefix);
+}
+
 // A static program cannot load the system's account modules, so it asks getent.
 std::string owner_of(const fs::path& process) {
   struct stat status{};
@@ -65,6 +75,14 @@ Strings processes_running_from(const fs::path& folder) {
   Strings found;
   for (const fs::path& process : all_processes()) {
     if (runs_from(process, real)) found.push_back(describe_process(*parse_integer(process.filename().native())));
+  }
+  return found;
+}
+
+std::vector<int64_t> processes_using(const fs::path& folder) {
+  std::vector<int64_t> found;
+  for (const fs::path& process : all_processes()) {
+    if (uses(process, folder)) found.push_back(*parse_integer(process.filename().native()));
   }
   return found;
 }

@@ -12,6 +12,9 @@ std::string describe_process(int64_t pid);
 // Those whose program is inside the folder, described.
 Strings processes_running_from(const fs::path& folder);
 
+// Those that work in the folder, or have a file of it open or mapped. It touches nothing there, so it cannot hang.
+std::vector<int64_t> processes_using(const fs::path& folder);
+
 // Whether some process runs from the folder or names it in its environment, as a shell that activated it does.
 bool is_referenced_by_a_process(const fs::path& folder);
 

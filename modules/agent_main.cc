@@ -11,6 +11,7 @@
 #include "base/frames.h"
 #include "modules/module.h"
 #include "modules/relay/entrance.h"
+#include "modules/storage/storage.h"
 #include "modules/tasks/serve.h"
 
 namespace ingot {
@@ -77,8 +78,12 @@ int run_agent(const Strings& arguments) {
     serve_relay();
     return 0;
   }
+  if (arguments.size() == 4 && arguments[1] == "mount") {
+    run_mount_step(arguments[2], arguments[3]);
+    return 0;
+  }
   if (arguments.size() != 2 || (arguments[1] != "system" && arguments[1] != "user")) {
-    throw Error("usage: ingot-agent system|user|tasks|relay", "`ingot` starts this program on each node");
+    throw Error("usage: ingot-agent system|user|tasks|relay|mount", "`ingot` starts this program on each node");
   }
   const bool system = arguments[1] == "system";
   if (system) {

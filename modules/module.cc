@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "modules/storage/storage.h"
 
 namespace ingot {
 namespace {
@@ -24,6 +25,8 @@ Value dispatch(std::string_view operation, const Request& request) {
   static const std::map<std::string_view, const Module*> kModules = {
       {"python_env", &kPythonEnvModule}, {"switch", &kSwitchModule},        {"wheel", &kWheelModule},
       {"image", &kImageModule},          {"image_part", &kImagePartModule}, {"tool", &kToolModule},
+      {"mount", &kMountModule},          {"format", &kFormatModule},        {"rclone", &kRcloneModule},
+      {"export", &kExportModule},
   };
   static const std::map<std::string_view, Probe> kProbes = {
       {"facts", probe_facts},
@@ -40,6 +43,8 @@ Value dispatch(std::string_view operation, const Request& request) {
       {"gpu_holders", probe_gpu_holders},
       {"image_engine", probe_image_engine},
       {"image_build", probe_image_build},
+      {"mount_users", probe_mount_users},
+      {"export_users", probe_export_users},
   };
   if (auto probe = kProbes.find(operation); probe != kProbes.end()) return probe->second(request);
   if (auto module = kModules.find(operation.substr(operation.find(':') + 1)); module != kModules.end()) {

@@ -33,6 +33,13 @@ class Orderer {
  private:
   size_t record_index(const Step& step) const { return step.record - world_.state.records().data(); }
 
+  // A disk goes after its machine, which has it mounted to the end.
+  bool outlasts(size_t dependent, size_t needed) const {
+    auto schema_of = [&](size_t record) { return &world_.catalog.at(world_.state.records()[record].type).schema(); };
+    return schema_of(dependent)->section == Schema::Section::storage && !schema_of(dependent)->holds_data.empty() &&
+           schema_of(needed)->role == Schema::Role::machine;
+  }
+
   static bool awaits_launch(const Step& step) {
     if (step.action == Action::none || !dynamic_cast<const Launcher*>(step.type)) return false;
     return step.action != Action::update || step.record->status == Record::Status::creating;
@@ -93,7 +100,11 @@ class Orderer {
       const size_t vertex = resources_ + n, step = removals_[n], record = record_index(steps_[step]);
       const bool replaced = step < resources_;
       for (size_t dependent : records.dependents(record)) {
-        if (removal_of[dependent]) edges_.emplace_back(*removal_of[dependent], vertex);
+        if (removal_of[dependent] && outlasts(dependent, record)) {
+          edges_.emplace_back(vertex, *removal_of[dependent]);
+        } else if (removal_of[dependent]) {
+          edges_.emplace_back(*removal_of[dependent], vertex);
+        }
         if (resource_of[dependent] && !replaced && !early[record]) edges_.emplace_back(*resource_of[dependent], vertex);
       }
       if (!replaced) continue;

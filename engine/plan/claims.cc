@@ -1,5 +1,7 @@
 #include "engine/plan/claims.h"
 
+#include "engine/layout.h"
+
 namespace ingot {
 namespace {
 
@@ -14,7 +16,8 @@ void add_recorded_claim(const World& world, Step& step) {
 void hand_over(Step& from, Step& heir) {
   // A layer is brought up to date where it is; anything else is made anew once the old one is gone.
   const bool remade = heir.action == Action::create || heir.action == Action::replace;
-  from.forget_only |= !remade || heir.role() == Schema::Role::layer;
+  // So is a mount, since its storage may be the next to go.
+  from.forget_only |= !remade || (heir.role() == Schema::Role::layer && heir.type->schema().type != kMountType);
   if (remade && heir.role() == Schema::Role::resource && heir.type->schema().holds_data.empty()) {
     heir.data_loss.clear();
     heir.overwrites = false;

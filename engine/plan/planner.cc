@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "engine/graph/walk.h"
+#include "engine/layout.h"
 #include "engine/plan/diff.h"
 #include "engine/plan/playbook_hosts.h"
 #include "engine/plan/readings.h"
@@ -193,8 +194,10 @@ class Planner {
     }
     if (step.exists() && step.action != Action::replace) call.outputs = step.found_outputs();
 
-    // Most nodes have no record of their system, since it needed nothing.
-    if (!step.record && step.type->schema().type == kSystemType && (options_.goal == Goal::verify || sleeping_host))
+    // Most nodes have no record of their system or their scratch space, since it needed nothing.
+    const std::string& type = step.type->schema().type;
+    const bool is_scratch = type == kMountType && step.inputs["kind"] == Value("scratch");
+    if (!step.record && (type == kSystemType || is_scratch) && (options_.goal == Goal::verify || sleeping_host))
       return add_preview(step, {.outputs = {{"hardware", call.hosts[0]["hardware"]}}, .needless = true});
     if (options_.goal == Goal::verify && step.role() != Schema::Role::check && step.action == Action::create) {
       throw Error(step.record ? step.reason : "it has not been applied yet", "run `ingot apply` first");

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "engine/layout.h"
 #include "engine/plan/claims.h"
 
 namespace ingot {
@@ -34,7 +35,10 @@ class Remover {
       if (step.removes()) removals.push_back(&step);
       if (step.record && old_type(step).schema().role == Schema::Role::machine) machines_[step.address] = &step;
     }
-    for (const Record& record : world_.state.records()) inhabited_.insert(record.hosts.begin(), record.hosts.end());
+    for (const Record& record : world_.state.records()) {
+      inhabited_.insert(record.hosts.begin(), record.hosts.end());
+      if (record.type == kMountType) inhabited_.insert(record.needs.begin(), record.needs.end());
+    }
     parallel_for(removals.size(), threads, [&](size_t i) { look_at(*removals[i]); });
     settle_claims(world_, options_, plan_, problems);
     if (!options_.interrupt) parallel_for(removals.size(), threads, [&](size_t i) { ask_about_work(*removals[i]); });

@@ -89,6 +89,8 @@ void remove_shared(const Store& store) {
   remove_tree(trash);
   if (fs::exists(store.images())) fs::rename(store.images(), trash);
   remove_tree(store.shared());
+  std::error_code not_empty;
+  fs::remove(store.storage(), not_empty);
 }
 
 void boot(const Store& store, const Record& record, const Network& network, const fs::path& cache) {

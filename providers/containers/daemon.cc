@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/process.h"
-#include "providers/containers/wait.h"
+#include "base/wait.h"
 
 namespace ingot::embedded {
 extern const std::string_view container_detach_script;

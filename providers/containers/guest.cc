@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "base/error.h"
-#include "providers/containers/wait.h"
+#include "base/wait.h"
 
 namespace ingot::embedded {
 extern const std::string_view container_supervise_script;

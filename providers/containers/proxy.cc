@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/url.h"
+#include "base/wait.h"
 #include "providers/containers/daemon.h"
 #include "providers/containers/folders.h"
-#include "providers/containers/wait.h"
 
 namespace ingot::containers {
 namespace {

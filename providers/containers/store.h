@@ -4,6 +4,7 @@
 //   containers/ID.json   written before anything else of the container, and removed after
 //   containers/ID.d/     its disk, keys and console log
 //   shared/              the network, proxy and image, which go with the last container
+//   storage/NAME/        folders that all the containers see, and that outlive them
 #pragma once
 
 #include <map>
@@ -46,6 +47,7 @@ class Store {
   fs::path containers() const { return folder_ / "containers"; }
   fs::path container(const std::string& id) const { return containers() / (id + ".d"); }
   fs::path shared() const { return folder_ / "shared"; }
+  fs::path storage() const { return folder_ / "storage"; }
   fs::path network() const { return shared() / "network.json"; }
   fs::path proxy() const { return shared() / "proxy"; }
   fs::path images() const { return shared() / "images"; }

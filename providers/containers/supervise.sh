@@ -15,6 +15,10 @@ touch /run/systemd/netns
 mount -t overlay -o lowerdir=disk/image,upperdir=disk/upper,workdir=disk/work,index=off overlay root
 mkdir /run/systemd/downloads
 mount --bind "$downloads" /run/systemd/downloads
+# What sandboxes share as storage; see Store::storage().
+mkdir -p -m 700 ../../storage
+mkdir /run/systemd/storage
+mount --bind ../../storage /run/systemd/storage
 
 connect() {
   unshare --net=/run/systemd/netns true
@@ -47,7 +51,7 @@ boot() (
     --machine="$link" --register=no --keep-unit --settings=no --console=read-only \
     --link-journal=no --resolv-conf=off --timezone=off --capability=CAP_NET_ADMIN --drop-capability=CAP_LINUX_IMMUTABLE \
     --network-namespace-path=/run/systemd/netns --bind=/run/systemd/downloads:/var/cache/ingot \
-    --tmpfs=/dev/shm:mode=1777,size=50%,nosuid,nodev
+    --bind=/run/systemd/storage:/var/lib/ingot-sandboxes --tmpfs=/dev/shm:mode=1777,size=50%,nosuid,nodev
 )
 
 # Under cgroup v2 the guest can use only the controllers that are handed down to it.

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/wait.h"
 #include "providers/containers/folders.h"
 #include "providers/containers/network.h"
 #include "providers/containers/store.h"
-#include "providers/containers/wait.h"
 
 namespace ingot {
 namespace {
@@ -100,9 +100,7 @@ std::string ssh(const Container& container, const std::string& script) {
   return std::string(trim(outcome.out));
 }
 
-bool eventually(const std::function<bool()>& condition) {
-  return containers::wait_until(std::chrono::minutes(1), condition);
-}
+bool eventually(const std::function<bool()>& condition) { return wait_until(std::chrono::minutes(1), condition); }
 
 std::vector<pid_t> processes_mentioning(const std::string& text) {
   if (text.empty()) throw Error("an empty name would match every process");

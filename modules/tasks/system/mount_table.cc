@@ -6,17 +6,13 @@
 #include "modules/tasks/system/node.h"
 
 namespace ingot::tasks::system {
-namespace {
 
-// The kernel writes a space as \040.
-std::string unescaped(std::string field) {
+std::string without_octal_escapes(std::string field) {
   for (size_t at = 0; (at = field.find('\\', at)) != std::string::npos && at + 3 < field.size(); ++at) {
     field.replace(at, 4, 1, static_cast<char>(std::strtol(field.substr(at + 1, 3).c_str(), nullptr, 8)));
   }
   return field;
 }
-
-}  // namespace
 
 std::vector<Mount> mount_table() {
   std::map<std::string, std::string> roots;
@@ -30,8 +26,8 @@ std::vector<Mount> mount_table() {
     if (fields.size() < 4) continue;
     const size_t place = places.try_emplace(fields[1], mounts.size()).first->second;
     mounts.resize(places.size());
-    mounts[place] = {unescaped(fields[0]), unescaped(fields[1]), fields[2], unescaped(fields[3]),
-                     roots[fields[1]] != "/"};
+    mounts[place] = {without_octal_escapes(fields[0]), without_octal_escapes(fields[1]), fields[2],
+                     without_octal_escapes(fields[3]), without_octal_escapes(roots[fields[1]])};
   }
   return mounts;
 }

@@ -7,8 +7,13 @@ namespace ingot::tasks::system {
 
 struct Mount {
   std::string device, path, type, options;
-  bool bound = false;  // it shows only a part of its file system
+  std::string root;  // the part of its file system that it shows
+
+  bool bound() const { return root != "/"; }
 };
+
+// The kernel writes a space as \040.
+std::string without_octal_escapes(std::string field);
 
 // Of those on one path, only the one on top.
 std::vector<Mount> mount_table();

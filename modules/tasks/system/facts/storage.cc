@@ -140,7 +140,7 @@ List describe_mounts(std::chrono::seconds patience, const Map& links) {
     Map entry = {{"mount", mount.path},
                  {"device", mount.device},
                  {"fstype", mount.type},
-                 {"options", mount.options + (mount.bound ? ",bind" : "")},
+                 {"options", mount.options + (mount.bound() ? ",bind" : "")},
                  {"dump", 0},
                  {"passno", 0},
                  {"uuid", uuid.is_null() ? "N/A" : uuid}};

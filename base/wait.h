@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-namespace ingot::containers {
+namespace ingot {
 
 // Whether `done()` became true within the limit.
 bool wait_until(std::chrono::milliseconds limit, const auto& done) {
@@ -18,4 +18,4 @@ bool wait_until(std::chrono::milliseconds limit, const auto& done) {
   return true;
 }
 
-}  // namespace ingot::containers
+}  // namespace ingot
