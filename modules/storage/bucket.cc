@@ -1,10 +1,9 @@
 // A bucket as a folder: rclone from conda-forge serves it through FUSE, with the credentials that the machine has.
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/wait.h"
-#include "modules/python/installers.h"
+#include "modules/python/rclone_package.h"
 #include "modules/storage/mount_source.h"
 #include "modules/storage/storage.h"
 
@@ -14,31 +13,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kRcloneVersion = "1.73.3";
-
 fs::path rclone() { return kProgramFolder / "rclone"; }
 fs::path version_file() { return kProgramFolder / "rclone.version"; }
-
-Value rclone_package() {
-  utsname system{};
-  uname(&system);
-  if (std::string_view(system.machine) != "x86_64") throw Error("a bucket can be mounted only on x86-64 nodes");
-  return Map{{"version", kRcloneVersion},
-             {"build", "h519d9b9_0"},
-             {"sha256", Strings{"62d4238a154f04d6c925a80912dc4c7622e7366c8395f6ed819466c99c778dd1"}}};
-}
 
 Diff inspect_rclone(const Request&) { return {has_rclone() ? Strings() : Strings{"the node lacks rclone"}}; }
 
 void install_rclone(const Request& request, const Diff&) {
   request.progress(cat("installing rclone ", kRcloneVersion));
-  const fs::path draft = kProgramFolder / "rclone.draft";
-  fs::remove_all(draft);
-  Installers(request.args["micromamba"].text(), request.folders.cache, request.args["index"])
-      .install_runtime(Map{{"rclone", rclone_package()}}, draft);
-  run_checked({{"sync", draft / "bin/rclone"}});
-  fs::rename(draft / "bin/rclone", rclone());
-  fs::remove_all(draft);
+  install_rclone_at(rclone(),
+                    Installers(request.args["micromamba"].text(), request.folders.cache, request.args["index"]));
   write_file(version_file(), kRcloneVersion);
 }
 
