@@ -7,6 +7,7 @@ void add_builtin_types(Catalog& catalog, const Services& services) {
   add_local_file_type(catalog);
   add_ssh_provider(catalog, services);
   add_sandbox_provider(catalog, services);
+  add_aws_provider(catalog, services);
   add_aws_storage(catalog, services);
   add_node_storage(catalog, services);
   add_system_type(catalog, services);

@@ -30,15 +30,25 @@ const YamlNode* ProviderSettings::find(const std::string& provider) const {
   return found == settings_.end() ? nullptr : found->second;
 }
 
+// The first that is named after a provider. A cloud's group has `ssh` too, which is not that of `providers.ssh`.
+const Field* ProviderSettings::provider_field(const std::vector<Field>& fields) const {
+  for (const Field& field : fields) {
+    if (field.type == Field::Type::object && catalog_.find(field.name + ".node")) return &field;
+  }
+  return nullptr;
+}
+
 Expression::Entries ProviderSettings::compile(Keys& keys, Compiler& compiler, const std::vector<Field>& fields) const {
   Expression::Entries entries;
+  const Field* own = provider_field(fields);
   for (const Field& field : fields) {
     if (field.internal) continue;
     const YamlNode* node = keys.take(field.name);
-    entries.emplace_back(field.name, field.type == Field::Type::object
-                                         ? compiler.compile_object(node, field, find(field.name))
-                                     : node ? compiler.compile(*node, field)
-                                            : field.fallback);
+    entries.emplace_back(field.name,
+                         field.type == Field::Type::object
+                             ? compiler.compile_object(node, field, &field == own ? find(field.name) : nullptr)
+                         : node ? compiler.compile(*node, field)
+                                : field.fallback);
   }
   return entries;
 }
@@ -49,6 +59,10 @@ Map ProviderSettings::constants(Keys& keys, const Scope& variables, const std::v
   Map values;
   for (const auto& [key, value] : compile(keys, compiler, fields))
     values.set(key, value.constant() ? *value.constant() : Value::unknown());
+  if (const Field* own = provider_field(fields)) {
+    const Expression shared = compiler.compile_object(find(own->name), *own);
+    values.set("providers", shared.constant() ? *shared.constant() : Value::unknown());
+  }
   compiler.refuse_references(0, "this setting");
   for (const Field& field : fields) {
     if (!field.required || !values[field.name].is_null()) continue;

@@ -23,9 +23,12 @@ class ProviderSettings {
   // An entry for each field that the file may set.
   Expression::Entries compile(Keys& keys, Compiler& compiler, const std::vector<Field>& fields) const;
   // The same for a layout, which may use vars alone. A value with an error is unknown.
+  // Under `providers` is the provider's object without the entry's own settings.
   Map constants(Keys& keys, const Scope& variables, const std::vector<Field>& fields, Location owner) const;
 
  private:
+  const Field* provider_field(const std::vector<Field>& fields) const;
+
   const Catalog& catalog_;
   Problems& problems_;
   std::map<std::string, const YamlNode*> settings_;

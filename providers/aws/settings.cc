@@ -56,6 +56,10 @@ Value normalize_tags(const Value& value) {
     const std::string text = item.is_null() ? "" : item.str();
     if (key.empty() || width(key) > kLongestKey || width(text) > kLongestValue)
       throw Error(cat("a tag has a name of 1 to ", kLongestKey, " characters, and a value of at most ", kLongestValue));
+    // EC2 takes anything, but IAM, EFS and S3 do not.
+    if (!item.is_unknown() && !Regex(R"([\p{L}\p{Z}\p{N}_.:/=+@-]*)").full_match(key + text))
+      throw Error(cat("AWS does not allow the tag `", printable(key), ": ", printable(text), '`'),
+                  "use letters, digits, spaces and _ . : / = + - @");
     tags.set(key, item.is_unknown() ? item : text);
   }
   return tags;

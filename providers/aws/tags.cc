@@ -60,4 +60,8 @@ void require_owner(const Map& tags, const Call& call, const std::string& id) {
       cat(is_untagged ? "`ingot apply` puts the tag back; " : "", "`ingot state rm ", call.address, "` forgets it"));
 }
 
+void refuse_foreign(const Value& object, const Call& call, const std::string& id) {
+  if (const Map tags = tags_of(object); !tags[kOwnerTag].is_null()) require_owner(tags, call, id);
+}
+
 }  // namespace ingot::aws

@@ -24,5 +24,10 @@ void retag(Client& client, const List& objects, const char* id_field, const Map&
 
 // Throws Error unless the tags have the deployment's owner.
 void require_owner(const Map& tags, const Call& call, const std::string& id);
+// Throws Error if the object has another owner's tag.
+void refuse_foreign(const Value& object, const Call& call, const std::string& id);
+
+// For a plan, when lacks_tags() says so.
+constexpr const char* kTagsDrifted = "its tags changed outside Ingot";
 
 }  // namespace ingot::aws

@@ -9,11 +9,13 @@
 
 #include "base/hash.h"
 #include "base/process.h"
+#include "base/shell_words.h"
 
 namespace ingot::ssh {
 namespace {
 
 constexpr std::string_view kHashed = "|1|";
+constexpr const char* kFromCommand = "KnownHostsCommand";
 
 std::string hashed_name(std::string_view name, std::string_view salt) {
   return cat(kHashed, to_base64(salt), '|', to_base64(hmac_sha1(salt, name)));
@@ -66,6 +68,10 @@ void KnownHosts::load() {
       for (const std::string& line : lines(read_file_if_present(file).value_or(""))) load_line(line, file, ++number);
     }
   }
+  if (settings_.known_hosts_command.empty()) return;
+  size_t number = 0;
+  for (const std::string& line : lines(run_checked({.argv = shell_words(settings_.known_hosts_command)})))
+    load_line(line, kFromCommand, ++number);
 }
 
 void KnownHosts::load_line(std::string_view text, const fs::path& file, size_t line) {
@@ -121,6 +127,11 @@ bool KnownHosts::recognises(const PublicKey& key) const {
 
   const auto same_type = std::ranges::find(known_, key.type(), [](const Entry& entry) { return entry.key.type(); });
   const Entry& old = same_type == known_.end() ? known_.front() : *same_type;
+  if (old.file == kFromCommand) {
+    throw Error(cat("the machine at ", settings_.address(), " is not ", name_, ": its host key is ", describe(key),
+                    ", not ", describe(old.key)),
+                "another machine may have taken over the address, or someone may be intercepting the connection");
+  }
   throw Error(cat("the host key of ", settings_.address(), " has changed: it is ", describe(key), ", but ", old.file,
                   ':', old.line, " has ", describe(old.key)),
               cat("someone may be intercepting the connection; if you know that the machine was reinstalled, run: ",

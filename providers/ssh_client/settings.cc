@@ -221,6 +221,8 @@ Settings configured_settings(const Options& options, const std::string& alias) {
 
   settings.user_known_hosts = split_paths(options.text("userknownhostsfile"));
   settings.global_known_hosts = split_paths(options.text("globalknownhostsfile"));
+  if (const std::string command = options.text("knownhostscommand"); !command.contains('%'))
+    settings.known_hosts_command = command;
   settings.revoked_host_keys = expand_home(options.text("revokedhostkeys"));
   settings.new_host_key = new_host_key(options.text("stricthostkeychecking"));
   settings.hash_known_hosts = options.text("hashknownhosts") == "yes";

@@ -25,6 +25,7 @@ struct Settings {
   std::string host_key_alias;
   std::vector<fs::path> user_known_hosts;  // new keys go to the first
   std::vector<fs::path> global_known_hosts;
+  std::string known_hosts_command;  // empty if it has % tokens, which stand for what is known only later
   fs::path revoked_host_keys;
   NewHostKey new_host_key = NewHostKey::ask;
   bool hash_known_hosts = false;

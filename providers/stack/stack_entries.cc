@@ -159,7 +159,10 @@ std::optional<NodeNeeds> Stacks::needs(const Call& call) {
     std::lock_guard guard(mutex_);
     stacks.push_back({stack, held_to(problem_at(stack, site.group, site.machine), *entry)});
   }
-  return needs_of(stacks, site.has_cards(), knowledge());
+  NodeNeeds needs = needs_of(stacks, site.has_cards(), knowledge());
+  // Without the software, NCCL would leave a cloud node's adapters unused, and say nothing.
+  needs.efa = needs.efa || (site.has_cards() && call.hosts[0]["has_efa"] == Value(true));
+  return needs;
 }
 
 }  // namespace ingot

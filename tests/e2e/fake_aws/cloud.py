@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -89,12 +90,19 @@ class FakeAws:
             (home / ".ssh").mkdir(parents=True, mode=0o700)
             command = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", person, "-f", home / ".ssh/id_ed25519"]
             subprocess.run(command, check=True)
+            # OpenSSH takes the home from the account database, whatever $HOME says.
+            settings = f"IdentityFile {home}/.ssh/id_ed25519\nUserKnownHostsFile {home}/.ssh/known_hosts\n"
+            (home / "ssh_config").write_text(settings)
+            (home / "bin").mkdir()
+            (home / "bin/ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {home}/ssh_config "$@"\n')
+            (home / "bin/ssh").chmod(0o755)
         if (person, account) not in self._people:
             self._people[person, account] = self.new_key(account)
         return {
             **{name: value for name, value in os.environ.items() if _is_inherited(name)},
             **self._people[person, account].env,
             "HOME": str(home),
+            "PATH": f"{home}/bin:{os.environ['PATH']}",
             "AWS_ENDPOINT_URL": self.url,
             "AWS_REGION": self.region,
             "AWS_EC2_METADATA_DISABLED": "true",

@@ -8,8 +8,9 @@ import yaml
 
 from .messages import Violation
 
-KNOWN = {"bootcmd", "hostname", "runcmd", "ssh_authorized_keys", "users", "write_files"}
+KNOWN = {"bootcmd", "hostname", "runcmd", "ssh_authorized_keys", "user", "users", "write_files"}
 WITHOUT_EFFECT = {"disable_root", "package_update", "package_upgrade", "preserve_hostname", "ssh_pwauth", "ssh"}
+WITHOUT_EFFECT |= {"repo_upgrade"}
 USER_SETTINGS = {"name", "ssh_authorized_keys", "sudo", "shell", "groups", "lock_passwd"}
 
 
@@ -59,6 +60,7 @@ def settings_in(user_data):
 
 def first_boot(user_data, login_user, key_pair):
     settings = settings_in(user_data)
+    login_user = settings.get("user", {}).get("name", login_user)
     lines = _commands(settings.get("bootcmd", []))
     lines += [line for entry in settings.get("write_files", []) for line in _file(entry)]
     if name := settings.get("hostname"):

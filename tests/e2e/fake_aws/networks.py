@@ -29,7 +29,7 @@ def delete_subnet(request, proceed):
     _refuse_if((interface.subnet.id == name for interface in _interfaces(request)), name)
     result = proceed()
     for table in emulator.ec2(request).route_tables.values():
-        table.associations = {key: subnet for key, subnet in table.associations.items() if subnet != name}
+        table._associations = {key: subnet for key, subnet in table._associations.items() if subnet != name}
     return result
 
 
