@@ -51,7 +51,7 @@ def read_scope(request):
         request.key_id, request.region, request.service = found[1], found[3], SERVICE_SIGNED_AS[found[4]]
     elif b"Action=AssumeRoleWithWebIdentity" in request.body:
         request.service = "sts"
-    request.protocol = service_model(request.service).protocol
+    request.protocol = service_model(request.service).resolved_protocol
 
 
 def authenticate(request):
