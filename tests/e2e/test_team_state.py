@@ -294,6 +294,33 @@ def test_a_copied_folder_leaves_the_originals_machines_alone_and_a_moved_one_wor
     assert sandboxed.apply()["changes"] == []
 
 
+CLUSTER = """\
+providers: { aws: { region: us-east-1, ssh_from: [203.0.113.0/24] } }
+nodes: { gpu: { provider: aws, instance_type: g5.xlarge } }
+"""
+
+
+def test_cloud_objects_stay_with_their_folder_and_project_through_copies_moves_and_renames(aws):
+    first, copy = aws.project("first"), aws.project("copy")
+    first.write(CLUSTER)
+    first.apply("--cloud-only")
+    made = aws.inventory()
+    shutil.copytree(first.folder, copy.folder, dirs_exist_ok=True)
+    for text in [CLUSTER, "name: copy\n" + CLUSTER, "state: s3://acme-infra/copy\n" + CLUSTER]:
+        copy.write(text)
+        assert "is a copy of the one in" in copy.error("apply", "--yes", "--cloud-only")
+
+    first.folder = first.folder.rename(first.folder.with_name("moved"))
+    assert first.apply("--cloud-only")["changes"] == []
+    first.write("name: second\n" + CLUSTER)
+    assert "ingot state rename" in first.error("destroy", "--yes", "--cloud-only")
+    first.run("state", "rename")
+    assert first.changes("--cloud-only") == {}
+    assert made.items() <= aws.inventory().items()
+    first.run("destroy", "--yes", "--cloud-only", "--interrupt")
+    assert not made.keys() & aws.inventory().keys()
+
+
 def test_a_plan_tells_when_it_undoes_a_var_of_the_last_apply(project):
     project.write("""
         vars: { size: 4, token: none }
