@@ -1,10 +1,12 @@
 // The contract of engine/provider.h, checked against every built-in provider. A new one adds a Subject.
+// A cloud's types need its stand-in and one another, and so are held to it by tests/e2e/test_aws_crashes.py.
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "base/hash.h"
+#include "engine/cloud.h"
 #include "providers/providers.h"
 #include "support/sshd.h"
 
@@ -180,8 +182,10 @@ TEST(Subjects, CoverEveryProvider) {
   Catalog catalog;
   add_builtin_types(catalog, {nodes, lock, prompter});
   for (Schema::Role role : {Schema::Role::resource, Schema::Role::machine}) {
-    for (const std::string& type : catalog.types(role))
-      EXPECT_EQ(std::ranges::count(kSubjects, type, &Subject::type), 1) << type;
+    for (const std::string& type : catalog.types(role)) {
+      const bool is_in_a_cloud = dynamic_cast<Tagged*>(&catalog.at(type));
+      EXPECT_EQ(std::ranges::count(kSubjects, type, &Subject::type), is_in_a_cloud ? 0 : 1) << type;
+    }
   }
 }
 
