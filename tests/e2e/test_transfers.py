@@ -1,6 +1,7 @@
 """`ingot storage`, with the real rclone: to the stand-in for S3, and over SSH to sandboxes."""
 
 import json
+import math
 import os
 import random
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import Project, command_lines, wait_until
+from test_aws_nodes import RELAY
 
 CACHE = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
 ODD_NAMES = ["a b", "-rf", "#hash", " lead", "模型.bin", "q'\"$(touch x)`;*", "new\nline", "deep/er/%2F+"]
@@ -120,16 +122,14 @@ def test_a_killed_transfer_goes_on_where_it_was_and_shows_no_secret(bucket, aws)
     seen = []
 
     def kill(_):
-        if len(aws.requests("s3:PutObject")) >= 4 and not seen:
-            seen.extend(command_lines())
-            process.kill()
-            wait_until(lambda: not any(str(bucket.folder) in line for line in command_lines()))
+        seen.extend(command_lines())
+        process.kill()
+        wait_until(lambda: not any(str(bucket.folder) in line for line in command_lines()))
 
-    aws.before("s3:PutObject", kill)
+    aws.before("s3:PutObject", kill, skip=3)
     process = bucket.start(*put)
     bucket.finish(process, code=-9)
     wait_until(lambda: not aws.in_flight)
-    aws.calm()
     assert any("rclone" in line for line in seen)
     assert not any(bucket.env["AWS_SECRET_ACCESS_KEY"] in line for line in seen)
     arrived = len(listed(bucket, "data:"))
@@ -180,8 +180,8 @@ def test_a_transfer_outlives_its_credentials(bucket, aws):
     def expire(request):
         first.expired = first.expired or request.key_id == second.id
 
-    aws.before("s3:PutObject", renew)
-    aws.after("s3:PutObject", expire)
+    aws.before("s3:PutObject", renew, times=math.inf)
+    aws.after("s3:PutObject", expire, times=math.inf)
     fill(bucket / "set", [f"part-{n}" for n in range(12)], size=50_000)
     slowly = {"RCLONE_BWLIMIT": "100k", "AWS_ACCESS_KEY_ID": "", "AWS_CONFIG_FILE": "aws-config"}
     done = bucket.run("storage", "put", "set", "data:", "--parallel", "1", **slowly)
@@ -214,3 +214,31 @@ def test_shared_storage_is_reached_through_a_running_node(rclone, sandboxed):
         assert "nothing is mounted at /data" in sandboxed.error("storage", "put", "set", "data:again")
     finally:
         sandboxed.run("destroy", "--yes", "--interrupt", "--allow-data-loss", "storage.data")
+
+
+def test_a_cloud_node_is_reached_by_its_own_route_and_host_key(rclone, backed_aws):
+    aws, project = backed_aws, backed_aws.project("with space")
+    project.env["XDG_CACHE_HOME"] = CACHE
+    project.write(RELAY, "relay.py")
+    project.write(f"""
+        name: transfers
+        providers: {{ aws: {{ region: us-east-1, ssh_from: [203.0.113.0/24] }} }}
+        storage:
+          data: {{ provider: aws, kind: shared, mount: /data }}
+        nodes:
+          gpu:
+            provider: aws
+            instance_type: m5.large
+            storage: [data]
+            verify: off
+            ssh:
+              key: ~/.ssh/id_ed25519
+              proxy_command: '{sys.executable} "{project / "relay.py"}" %h %p %i'
+    """)
+    project.apply()
+    [instance] = aws.instances()
+    fill(project / "set", ["a"])
+    project.run("storage", "put", "set", "data:")
+    assert aws.machines.on(instance["InstanceId"], "find /data -type f").strip() == "/data/set/a"
+    aws.machines.on(instance["InstanceId"], "rm /etc/ssh/ssh_host_*; ssh-keygen -A; systemctl reload ssh")
+    assert "cannot reach `data` through gpu-0" in project.error("storage", "put", "set", "data:again")
