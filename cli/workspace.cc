@@ -10,6 +10,7 @@
 #include "cli/state_access.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/prompter.h"
+#include "engine/config/cloud_groups.h"
 #include "engine/plan/planner.h"
 #include "engine/state/belonging.h"
 #include "engine/state/given_vars.h"
@@ -52,7 +53,8 @@ VerificationOverride verification_override(const Options& options) {
 
 StateAccess::Intent intent_of(Workspace::Use use) {
   using Intent = StateAccess::Intent;
-  constexpr Intent kByUse[] = {Intent::plan, Intent::plan, Intent::plan, Intent::write, Intent::begin, Intent::rebuild};
+  constexpr Intent kByUse[] = {Intent::plan,  Intent::plan,  Intent::plan,   Intent::plan,
+                               Intent::write, Intent::begin, Intent::rebuild};
   return kByUse[static_cast<size_t>(use)];
 }
 
@@ -99,13 +101,15 @@ Workspace::Workspace(const Options& options, Use use, std::optional<Stacks::Mode
   aws::set_access({downloads});
 
   const StateAccess access(options_, state_location(project_->documents), downloads, [] { stop_requested = true; });
-  OpenState open = use == Use::files ? OpenState{nullptr, std::make_unique<State>(Snapshot())}
-                                     : access.open(intent_of(use), local.valid() ? local.get() : OpenState());
+  auto is_rented = [&](const NodeGroup& group) { return is_in_a_cloud(*project_, group); };
+  const bool is_stateless = use == Use::files || (use == Use::lock && std::ranges::all_of(project_->groups, is_rented));
+  OpenState open = is_stateless ? OpenState{nullptr, std::make_unique<State>(Snapshot())}
+                                : access.open(intent_of(use), local.valid() ? local.get() : OpenState());
   store_ = std::move(open.store);
   state_ = std::move(open.state);
   const StateInUse used{*state_, fs::canonical(options.folder), state_folder_of(options), access.is_shared()};
   Belonging belonging = judge_belonging(used, *project_, catalog_);
-  if (belonging.objection && use != Use::glance) throw Error(*belonging.objection);
+  if (belonging.objection && use > Use::glance) throw Error(*belonging.objection);
   if (belonging.objection) warn(describe(*belonging.objection));
   project_marks_ = std::move(belonging.entries);
   deployment_ = {belonging.name, options.env, used.folder, used.state_folder, state_->owner(), options.rehearse};
@@ -124,7 +128,7 @@ LoadOptions Workspace::load_options() const {
           options_.var_files,
           options_.vars,
           use_ == Use::files    ? Access::none
-          : use_ == Use::glance ? Access::those_at_hand
+          : use_ <= Use::glance ? Access::those_at_hand
           : options_.no_exec    ? Access::no_commands
                                 : Access::all,
           options_.rehearse};
@@ -158,7 +162,7 @@ const Plan& Workspace::plan(const PlanOptions& wanted) {
   const PlanOptions::Goal goal = wanted.goal;
   stacks_.lock();
   // Stacks that clash must not keep anyone from looking at nodes, or from destroying them.
-  if (goal == PlanOptions::Goal::validate || (goal == PlanOptions::Goal::converge && use_ != Use::glance))
+  if (goal == PlanOptions::Goal::validate || (goal == PlanOptions::Goal::converge && use_ > Use::glance))
     check_stacks();
   Plan* plan = nullptr;
   try {
@@ -194,7 +198,7 @@ void Workspace::add_what_state_remembers(Plan& plan, const PlanOptions& wanted) 
   const bool writes = use_ >= Use::write;
   // A repair looks first, and would pass over the nodes that only an earlier --var declared.
   const bool may_undo = wanted.goal == Goal::look ? writes : wanted.goal == Goal::converge && plan.has_changes();
-  if (may_undo && use_ != Use::glance && !std::exchange(warned_of_vars_, true))
+  if (may_undo && use_ > Use::glance && !std::exchange(warned_of_vars_, true))
     plan.warnings.append_range(undone_vars(*world_, load_options()));
   if (!writes || (state_->records().empty() && !plan.has_changes())) return;
   plan.refresh.append_range(project_marks_);

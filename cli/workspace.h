@@ -19,6 +19,7 @@ class Workspace {
  public:
   enum class Use {
     files,   // no state, no secrets
+    lock,    // as a glance, but with no state if every node is in a cloud
     glance,  // secrets that cannot be read are unknown
     read,
     write,   // holds the state's lock

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/workspace.h"
+#include "engine/config/cloud_groups.h"
 #include "engine/stack/fix.h"
 #include "terminal/console.h"
 
@@ -13,10 +14,11 @@ struct LockFlags {
   Strings names;
 };
 
-// A plan finds each node's platform and GPUs, and locks what they need.
-void lock_nodes(Workspace& workspace) {
-  workspace.check_stacks();
-  const Plan& plan = workspace.plan(PlanOptions::Goal::converge);
+// A plan finds each node's platform and GPUs, and locks what they need. Returns its failures.
+std::vector<Diagnostic> lock_as_found(Workspace& workspace, Strings groups) {
+  PlanOptions options = workspace.plan_options(PlanOptions::Goal::converge);
+  if (groups.size() < workspace.world().project.groups.size()) options.targets = std::move(groups);
+  const Plan& plan = workspace.plan(options);
   std::vector<Diagnostic> failures;
   for (const Step& step : plan.steps) {
     if (!step.failure || step.node.empty()) continue;
@@ -28,7 +30,23 @@ void lock_nodes(Workspace& workspace) {
       failures.push_back(failure);
     }
   }
-  workspace.stacks().forget_removed(workspace.world().deployment.env);
+  return failures;
+}
+
+void lock_nodes(Workspace& workspace) {
+  workspace.check_stacks();
+  const World& world = workspace.world();
+  Strings to_ask;
+  for (const NodeGroup& group : world.project.groups) {
+    if (is_in_a_cloud(world.project, group)) {
+      workspace.stacks().lock_as_declared(group.name, world.deployment);
+    } else {
+      to_ask.push_back("nodes." + group.name);
+    }
+  }
+  std::vector<Diagnostic> failures;
+  if (!to_ask.empty()) failures = lock_as_found(workspace, std::move(to_ask));
+  workspace.stacks().forget_removed(world.deployment.env);
   workspace.save_lock();
   if (!failures.empty()) throw Error(std::move(failures));
 }
@@ -104,7 +122,7 @@ int run(const Options& options, const LockFlags& flags) {
   std::set<std::string> tried;
   Fixer fixer;
   for (Strings edits;;) {
-    Workspace workspace(options, Workspace::Use::glance);
+    Workspace workspace(options, Workspace::Use::lock);
     if (flags.upgrade) workspace.stacks().upgrade(flags.names);
     try {
       lock_nodes(workspace);

@@ -1,6 +1,7 @@
 // Stacks: when a lock entry still holds, and how one is renewed.
 #include <algorithm>
 
+#include "engine/config/cloud_groups.h"
 #include "engine/stack/version.h"
 #include "providers/stack/resolver.h"
 #include "providers/stack/stacks.h"
@@ -144,9 +145,10 @@ bool Stacks::lock_as_declared(const std::string& name, const Deployment& deploym
   const auto group = std::ranges::find(project_->groups, name, &NodeGroup::name);
   if (group == project_->groups.end()) return false;
   const Site site = declared_site(*group);
-  for (const std::string& stack : site.has_cards() ? group->stacks : Strings())
+  const bool is_known = site.has_cards() || is_in_a_cloud(*project_, *group);
+  for (const std::string& stack : is_known ? group->stacks : Strings())
     entry_at(project_->stacks.at(stack), site, {deployment, name, name});
-  return site.has_cards();
+  return is_known;
 }
 
 std::optional<NodeNeeds> Stacks::needs(const Call& call) {

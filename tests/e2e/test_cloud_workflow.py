@@ -1,10 +1,12 @@
-"""`--rehearse` and `--repair`, on sandboxes."""
+"""A cloud project before and after it is rented: locking, `--rehearse`, the example and `--repair`."""
 
 import shutil
 
 import pytest
-from harness import ROOT, statuses
+from harness import statuses
 
+# Were anything to call the cloud, it would be refused on this machine.
+NO_CLOUD = {"AWS_ENDPOINT_URL": "http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED": "true"}
 REAL = """
     name: rehearsed
     storage:
@@ -22,8 +24,7 @@ REAL = """
 
 @pytest.fixture
 def rehearsed(sandboxed):
-    # Were anything to call the cloud, it would be refused on this machine.
-    sandboxed.env |= {"AWS_ENDPOINT_URL": "http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED": "true"}
+    sandboxed.env |= NO_CLOUD
     yield sandboxed
     sandboxed.run("destroy", "--rehearse", "--yes", "--interrupt")
 
@@ -46,11 +47,27 @@ def test_a_rehearsal_runs_the_real_file_on_sandboxes_and_touches_nothing_real(re
     assert [path.name for path in (rehearsed / ".ingot").iterdir() if path.name != ".gitignore"] == ["rehearsal"]
 
 
-def test_the_training_cluster_is_valid_and_locked_for_both_uses(rehearsed):
-    shutil.copytree(ROOT / "examples/training-cluster", rehearsed.folder, dirs_exist_ok=True)
-    rehearsed.run("validate")
-    rehearsed.run("lock", "--locked")
-    assert rehearsed.actions("--rehearse", "--locked")["nodes.gpu-3.stack.train"] == "create"
+def test_a_cloud_project_is_locked_with_no_credentials_and_no_state(indexed):
+    indexed.env |= NO_CLOUD
+    indexed.write("""
+        state: s3://no-such-bucket/locked
+        providers: {aws: {region: us-east-1, ssh_from: [203.0.113.0/24]}}
+        stacks: {train: {python: 3.12}}
+        nodes: {gpu: {provider: aws, gpus: "A100:8", stack: train}}
+    """)
+    assert [entry["gpu_family"] for entry in indexed.json("lock")["entries"]] == ["ampere"]
+
+
+def test_the_training_cluster_is_made_and_leaves_only_its_storage(aws):
+    project = aws.project()
+    project.run("init", "--example", "training-cluster")
+    project.apply("--cloud-only")
+    instances = aws.instances()
+    assert [one["InstanceType"] for one in instances] == ["p4d.24xlarge"] * 4
+    assert len({one["Placement"]["AvailabilityZone"] for one in instances}) == 1
+    assert project.changes("--cloud-only") == {}
+    assert project.json("destroy", "--yes", "--cloud-only")["kept"] == ["storage.data"]
+    assert aws.instances() == []
 
 
 def test_repair_brings_back_and_verifies_a_vanished_node_and_does_nothing_else(sandboxed, tmp_path):
