@@ -1,6 +1,8 @@
 // `ingot import`
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/terminal/newcomers_view.h"
 #include "cli/workspace.h"
 #include "engine/recover/terraform_import.h"
@@ -67,7 +69,11 @@ Styled proposal_text(const World& world, const Import& import) {
   Strings notes = import.notes;
   if (!import.files.empty() && !world.project.documents.environments().empty())
     notes.emplace_back("every environment reads these entries, and the others would create objects of their own");
-  notes.emplace_back("from now on `ingot destroy` removes imported machines, as it does its own");
+  auto is_machine = [&](const Newcomer& one) { return world.catalog.at(one.type).schema().role == Schema::Role::machine; };
+  if (std::ranges::any_of(import.objects, is_machine)) {
+    notes.emplace_back("Ingot logs in as `ssh.user`, with your SSH keys; if a machine takes another, set `ssh.key`");
+    notes.emplace_back("from now on `ingot destroy` removes these machines, as it does its own");
+  }
   for (const std::string& note : notes) text += Styled(cat("note: ", note, '\n'), Color::yellow);
   return text + "\n";
 }

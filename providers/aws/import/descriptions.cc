@@ -34,6 +34,20 @@ bool has_public_ip(Client& client, const Value& instance) {
          find(client, kSubnets, instance["subnetId"])["mapPublicIpOnLaunch"] == Value("true");
 }
 
+// The account that the image's maker puts the key pair in.
+std::string login_user(Client& client, const Value& instance) {
+  constexpr Kind kImages{"DescribeImages", "imagesSet", "imageId", "image-id"};
+  constexpr std::pair<const char*, const char*> kUsers[] = {
+      {"ubuntu", "ubuntu"}, {"debian", "admin"},     {"rocky", "rocky"},     {"centos", "centos"},
+      {"fedora", "fedora"}, {"amazon", "ec2-user"},  {"amzn", "ec2-user"},   {"al20", "ec2-user"},
+      {"rhel", "ec2-user"}, {"alma", "ec2-user"},    {"suse", "ec2-user"}};
+  const std::string name = lower(find(client, kImages, instance["imageId"])["name"].text());
+  for (const auto& [word, user] : kUsers) {
+    if (name.contains(word)) return user;
+  }
+  return "ubuntu";
+}
+
 Map launch_settings(Client& client, const Value& instance, const Value& shared) {
   Strings groups;
   for (const Value& group : instance["groupSet"].list()) groups.push_back(group["groupId"].text());
@@ -89,6 +103,7 @@ Description describe_instance(Client& client, const std::string& id, const Value
                           {"spot", instance["instanceLifecycle"] == Value("spot") ? Value(true) : Value()},
                           {"verify", "off"},
                           {"scratch", false},
+                          {"ssh", Map{{"user", login_user(client, instance)}}},
                           {"aws", launch_settings(client, instance, shared)}};
   return description;
 }
