@@ -126,7 +126,7 @@ int run(const Options& options, const ImportFlags& flags) {
   }
 
   Scaffold scaffold(options.folder);
-  Workspace workspace(options, Workspace::Use::write);
+  Workspace workspace(options, Workspace::Use::begin);
   const World& world = workspace.world();
   const Import import = plan_import(world, workspace.load_options(), std::move(requests));
   for (const Import::Passed& passed : import.passed)
@@ -134,7 +134,7 @@ int run(const Options& options, const ImportFlags& flags) {
   if (!import.objects.empty()) {
     seek_approval(options, proposal_text(world, import), "Import them?");
     scaffold.keep();
-    carry_out(world, import, workspace.store());
+    carry_out(world, import, workspace.store(), workspace.project_marks());
   }
   report(options, import, hand_over(terraform, importers, import));
   return kExitDone;

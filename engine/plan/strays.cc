@@ -172,14 +172,15 @@ std::string name_some(const std::vector<Stray>& objects) {
   return join_some(machines, 3);
 }
 
-Diagnostic namesakes_problem(const Deployment& deployment, const std::vector<Stray>& objects) {
-  const std::string flag = deployment.env.empty() ? "" : " --env " + deployment.env;
-  return {cat("the cloud has ", counted(objects.size(), "object"), " of a project `", deployment.name, '`',
-              deployment.env.empty() ? "" : cat(" in the environment `", deployment.env, '`'),
-              " that another state owns: ", name_some(objects)),
-          cat("if this folder is a copy or a namesake, give it another `name`; if its state was lost, run "
-              "`ingot state recover",
-              flag, '`')};
+Diagnostic namesakes_problem(const World& world, const std::vector<Stray>& objects) {
+  const std::string& env = world.deployment.env;
+  const bool has_own = std::ranges::any_of(
+      world.state.records(), [&](const Record& record) { return is_tagged(world.catalog.at(record.type)); });
+  return {cat("the cloud has ", counted(objects.size(), "object"), " of a project `", world.deployment.name, '`',
+              env.empty() ? "" : cat(" in the environment `", env, '`'), " that another state owns: ", name_some(objects)),
+          has_own ? kTwoOwnersHint
+                  : cat("if this folder is a copy or a namesake, give it another `name`; if its state was lost, run "
+                        "`ingot state recover", env.empty() ? "" : " --env ", env, '`')};
 }
 
 Strays::Strays(const World& world, const PlanOptions& options, TagSurvey survey, Store* store)
@@ -198,7 +199,7 @@ Strays::Strays(const World& world, const PlanOptions& options, TagSurvey survey,
   for (Stray& stray : still_there(world, std::move(lacking)))
     (stray.object.owner == owner ? own_ : foreign).push_back(std::move(stray));
   if (foreign.empty()) return;
-  Diagnostic problem = namesakes_problem(world.deployment, foreign);
+  Diagnostic problem = namesakes_problem(world, foreign);
   if (options.goal != PlanOptions::Goal::destroy || world.state.records().empty()) throw Error(problem);
   problem.message += "; destroy leaves them as they are";
   warnings_.push_back(std::move(problem));

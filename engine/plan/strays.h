@@ -35,7 +35,11 @@ std::vector<Stray> unrecorded(const State& state, const std::vector<Stray>& obje
 // "nodes.gpu-0 (i-0123), … and 3 more"
 std::string name_some(const std::vector<Stray>& objects);
 // What to tell a user whose project's name and environment are on these objects of other owners.
-Diagnostic namesakes_problem(const Deployment& deployment, const std::vector<Stray>& objects);
+Diagnostic namesakes_problem(const World& world, const std::vector<Stray>& objects);
+
+constexpr const char* kTwoOwnersHint =
+    "destroy one of the two deployments, and give it another `name`; if the other's state was lost, `ingot state "
+    "recover --owner ID` rebuilds it in a copy of this folder without state";
 
 // What a survey means for a plan.
 class Strays {

@@ -83,7 +83,7 @@ class ImportPlanner {
     std::erase_if(foreign, [&](const Stray& stray) {
       return stray.object.owner.empty() || stray.object.owner == world_.deployment.owner;
     });
-    if (!foreign.empty()) throw Error(namesakes_problem(world_.deployment, foreign));
+    if (!foreign.empty()) throw Error(namesakes_problem(world_, foreign));
   }
 
   void refuse_others_objects(const std::vector<Description>& descriptions) const {
@@ -220,10 +220,11 @@ Import plan_import(const World& world, const LoadOptions& options, std::vector<I
   return ImportPlanner(world, std::move(requests)).plan(options);
 }
 
-void carry_out(const World& world, const Import& import, Store& store) {
+void carry_out(const World& world, const Import& import, Store& store, std::vector<StoreEntry> first) {
   Journal journal(store, world.state);
   // The owner id must outlive a crash, since the tags will have it.
-  journal.write({world.state.identity()});
+  first.push_back(world.state.identity());
+  journal.write(std::move(first));
   journal.sync();
   parallel_for(import.objects.size(), kCallsAtOnce, [&](size_t i) {
     const Record& record = import.objects[i].record;

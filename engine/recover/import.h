@@ -35,7 +35,7 @@ struct Import {
 Import plan_import(const World& world, const LoadOptions& options, std::vector<ImportRequest> requests);
 
 // Tags, then writes, then records. Until the record an object is a stray, of which no apply makes a twin, and which the
-// same import takes up again.
-void carry_out(const World& world, const Import& import, Store& store);
+// same import takes up again. `first` is appended before any of that.
+void carry_out(const World& world, const Import& import, Store& store, std::vector<StoreEntry> first = {});
 
 }  // namespace ingot

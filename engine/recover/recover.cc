@@ -42,7 +42,7 @@ std::string choose_owner(const World& world, const ByOwner& owners, const std::s
   if (bound) {
     throw Error(
         cat("the state has objects of its own, so it cannot take over those of another owner:", list_owners(owners)),
-        "give this project another `name`, or recover the others in a copy of the folder that has no state");
+        kTwoOwnersHint);
   }
   if (fitting.size() > 1) {
     throw Error(cat("objects of ", owners.size(), " owners have this project's name:", list_owners(owners)),
@@ -132,7 +132,7 @@ Recovery plan_recovery(const World& world, const RecoverOptions& options) {
   for (auto& [owner, objects] : owners) {
     if (owner != recovery.owner) {
       recovery.warnings.push_back({cat("left to the owner ", owner, ": ", name_some(objects)),
-                                   "plans stop until one of the two projects has another `name`"});
+                                   cat("plans stop while both exist: ", kTwoOwnersHint)});
       continue;
     }
     for (Stray& stray : objects)
