@@ -69,7 +69,9 @@ Styled proposal_text(const World& world, const Import& import) {
   Strings notes = import.notes;
   if (!import.files.empty() && !world.project.documents.environments().empty())
     notes.emplace_back("every environment reads these entries, and the others would create objects of their own");
-  auto is_machine = [&](const Newcomer& one) { return world.catalog.at(one.type).schema().role == Schema::Role::machine; };
+  auto is_machine = [&](const Newcomer& one) {
+    return world.catalog.at(one.type).schema().role == Schema::Role::machine;
+  };
   if (std::ranges::any_of(import.objects, is_machine)) {
     notes.emplace_back("Ingot logs in as `ssh.user`, with your SSH keys; if a machine takes another, set `ssh.key`");
     notes.emplace_back("from now on `ingot destroy` removes these machines, as it does its own");

@@ -28,7 +28,7 @@ Styled newcomers_text(const std::vector<Newcomer>& newcomers) {
   std::vector<std::vector<Styled>> rows;
   for (const Newcomer& newcomer : newcomers) {
     std::vector<Styled>& row = rows.emplace_back(std::vector<Styled>{
-        newcomer.record.address, newcomer.type, newcomer.object.id, Place::of(newcomer.record.inputs).region});
+        newcomer.record.address, newcomer.type, newcomer.record.outputs["id"].str(), Place::of(newcomer.record.inputs).region});
     if (next_action(newcomer) != Action::none) row.push_back(fate_text(newcomer));
     for (const Difference& difference : newcomer.differences) {
       rows.push_back({Styled(cat("    ", difference.name, ": ", value_text(difference.before), " -> ",
@@ -46,7 +46,7 @@ List newcomers_value(const std::vector<Newcomer>& newcomers) {
     for (const Difference& difference : newcomer.differences) differing.push_back(difference.name);
     list.push_back(Map{{"address", newcomer.record.address},
                        {"type", newcomer.type},
-                       {"id", newcomer.object.id},
+                       {"id", newcomer.record.outputs["id"]},
                        {"region", newcomer.record.inputs["region"]},
                        {"next_action", action_name(next_action(newcomer))},
                        {"differences", differing}});

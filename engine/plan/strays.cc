@@ -167,7 +167,7 @@ std::string name_some(const std::vector<Stray>& objects) {
   // Machines cost the most, so they come first.
   Strings machines, others;
   for (const auto& [type, object] : objects)
-    (type.ends_with(".node") ? machines : others).push_back(cat(object.address, " (", object.id, ')'));
+    (type.ends_with(".node") ? machines : others).push_back(cat(object.address, is_note(object) ? "" : " (" + object.id + ')'));
   machines.append_range(others);
   return join_some(machines, 3);
 }
@@ -176,16 +176,19 @@ Diagnostic namesakes_problem(const World& world, const std::vector<Stray>& objec
   const std::string& env = world.deployment.env;
   const bool has_own = std::ranges::any_of(
       world.state.records(), [&](const Record& record) { return is_tagged(world.catalog.at(record.type)); });
-  return {cat("the cloud has ", counted(objects.size(), "object"), " of a project `", world.deployment.name, '`',
-              env.empty() ? "" : cat(" in the environment `", env, '`'), " that another state owns: ", name_some(objects)),
-          has_own ? kTwoOwnersHint
-                  : cat("if this folder is a copy or a namesake, give it another `name`; if its state was lost, run "
-                        "`ingot state recover", env.empty() ? "" : " --env ", env, '`')};
+  return {
+      cat("the cloud has ", counted(objects.size(), "object"), " of a project `", world.deployment.name, '`',
+          env.empty() ? "" : cat(" in the environment `", env, '`'), " that another state owns: ", name_some(objects)),
+      has_own ? kTwoOwnersHint
+              : cat("if this folder is a copy or a namesake, give it another `name`; if its state was lost, run "
+                    "`ingot state recover",
+                    env.empty() ? "" : " --env ", env, '`')};
 }
 
 Strays::Strays(const World& world, const PlanOptions& options, TagSurvey survey, Store* store)
     : failures_(survey.failures), warnings_(survey.warnings()) {
   std::vector<Stray> lacking = unrecorded(world.state, survey.objects);
+  std::erase_if(lacking, [](const Stray& stray) { return is_note(stray.object); });
   std::string owner = world.state.owner();
   if (store && !lacking.empty()) {
     // An intent is durable before its object exists, so a state that is loaded after the survey has all that it saw.

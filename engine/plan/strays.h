@@ -11,6 +11,10 @@ std::string provider_of(std::string_view type);
 // The resource's inputs that are known before anything is read.
 Map settled_inputs(const Resource& resource);
 
+// A TaggedObject without an id is a mere note on other objects, such as which image they share. It is recovered with
+// them, and is never a stray.
+inline bool is_note(const TaggedObject& object) { return object.id.empty(); }
+
 struct TagSurvey {
   struct Failure {
     std::string type;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hash.h"
 #include "engine/graph/walk.h"
 #include "engine/plan/diff.h"
 #include "engine/plan/readings.h"
@@ -48,7 +49,11 @@ void observe(const World& world, std::vector<Newcomer>& newcomers) {
       throw Error(cat(record.address, " (", newcomers[i].object.id, "): ", failure->message), failure->hint);
     if (!readings[i].exists) continue;
     record.inputs = world.state.seal(overlay(record.inputs, readings[i].inputs));
-    record.outputs = world.state.seal(overlay(record.outputs, readings[i].outputs));
+    Map outputs = record.outputs.map();
+    for (const Output& output : world.catalog.at(record.type).schema().outputs) {
+      if (const Value* value = readings[i].outputs.find(output.name)) outputs.set(output.name, *value);
+    }
+    record.outputs = world.state.seal(outputs);
     newcomers[i].asleep = readings[i].asleep;
     living.push_back(std::move(newcomers[i]));
   }
@@ -63,27 +68,61 @@ std::vector<Difference> differences_from(const World& world, const Newcomer& new
   return differences;
 }
 
-// The inputs of the given resources and of what they need, as a plan would have them if the newcomers were recorded.
-std::vector<Value> evaluate_inputs(const World& world, const std::map<size_t, Newcomer*>& newcomers,
-                                   const std::vector<size_t>& wanted) {
+// Such as an output, or a file: the inputs say which object it is, and a preview says all about it.
+bool needs_no_tag(const ResourceType& type) {
+  const Schema& schema = type.schema();
+  return (schema.role == Role::resource || schema.role == Role::output) && schema.holds_data.empty() && !is_tagged(type);
+}
+
+struct Evaluated {
+  Value inputs = Value::unknown();
+  std::optional<Map> foreseen;  // the outputs of an unrecorded one that needs no tag, if they are all known
+};
+
+// For each of the project's resources, as a plan would have it if the newcomers were recorded.
+std::vector<Evaluated> evaluate(const World& world, const std::map<size_t, Newcomer*>& newcomers) {
   const Project& project = world.project;
-  const std::vector<bool> needed = project.graph.with_needs(wanted);
-  std::vector<Value> inputs(project.resources.size()), attributes(project.resources.size());
+  std::vector<Evaluated> all(project.resources.size());
+  std::vector<Value> attributes(project.resources.size());
   walk(project.graph, 1, [&](size_t i) {
-    if (!needed[i]) return;
     const Resource& resource = project.resources[i];
-    inputs[i] = project.inputs(i, attributes);
-    Map outputs;
-    for (const Output& output : resource.type->schema().outputs) outputs.set(output.name, Value::unknown());
     const Record* record = newcomers.contains(i) ? &newcomers.at(i)->record : world.state.find(resource.address);
-    if (record) {
-      outputs.update(record->outputs.map());
-    } else if (resource.type->schema().role == Role::resource && !is_tagged(*resource.type)) {
-      outputs.update(resource.type->preview({world.deployment, resource.address, {}, inputs[i]}).outputs);
+    Map known;
+    for (const std::string& name : resource.type->schema().attributes()) known.set(name, Value::unknown());
+    try {
+      const Value& inputs = all[i].inputs = project.inputs(i, attributes);
+      known.update(inputs.map());
+      if (!record && inputs.known() && needs_no_tag(*resource.type)) {
+        const Preview preview = resource.type->preview({world.deployment, resource.address, {}, inputs});
+        known.update(preview.outputs);
+        if (Value(preview.outputs).known() && preview.overwrites.empty() && preview.differences.empty())
+          all[i].foreseen = preview.outputs;
+      }
+    } catch (const Error&) {
+      // What is wrong with the rest of the project is for the next plan to tell.
+      if (newcomers.contains(i)) throw;
     }
-    attributes[i] = overlay(inputs[i], outputs);
+    if (record) known.update(record->outputs.map());
+    attributes[i] = std::move(known);
   });
-  return inputs;
+  return all;
+}
+
+// Of the resources that need no tag, those that are there just as the file has them.
+std::vector<Record> untagged_records(const World& world, const std::vector<Evaluated>& evaluated) {
+  std::vector<Record> candidates, records;
+  for (size_t i = 0; i < evaluated.size(); ++i) {
+    if (const auto& [inputs, foreseen] = evaluated[i]; foreseen)
+      candidates.push_back(make_record(world, i, random_hex(16), inputs, *foreseen));
+  }
+  const std::vector<Reading> readings = read_records(world.catalog, world.deployment, candidates);
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    const Step step{.type = &world.catalog.at(candidates[i].type), .record = &candidates[i], .reading = readings[i]};
+    const Value& inputs = evaluated[world.project.index.at(candidates[i].address)].inputs;
+    if (step.exists() && !step.reading.failure && compare_inputs(step, inputs, world.state).empty())
+      records.push_back(candidates[i]);
+  }
+  return records;
 }
 
 // The file tells nothing of what it no longer has, so the order of removal comes from what the objects say.
@@ -116,7 +155,7 @@ void add_observed_needs(const World& world, std::vector<Newcomer>& newcomers) {
 bool Newcomer::would_be_replaced() const { return std::ranges::any_of(differences, &Difference::replaces); }
 
 bool mentions(const Record& record, const std::string& id) {
-  return holds_text(record.inputs, id) || holds_text(record.outputs, id);
+  return !id.empty() && (holds_text(record.inputs, id) || holds_text(record.outputs, id));
 }
 
 void read_newcomers(const World& world, std::vector<Newcomer>& newcomers) {
@@ -139,23 +178,17 @@ void read_newcomers(const World& world, std::vector<Newcomer>& newcomers) {
 std::vector<Record> complete_records(const World& world, std::vector<Newcomer>& newcomers) {
   const Project& project = world.project;
   std::map<size_t, Newcomer*> by_resource;
-  std::vector<size_t> outputs, wanted;
   for (Newcomer& newcomer : newcomers) {
-    if (auto resource = resource_of(world, newcomer)) by_resource[wanted.emplace_back(*resource)] = &newcomer;
+    if (auto resource = resource_of(world, newcomer)) by_resource[*resource] = &newcomer;
   }
-  for (size_t i = 0; i < project.resources.size(); ++i) {
-    const Resource& resource = project.resources[i];
-    if (resource.type->schema().role == Role::output && !world.state.find(resource.address)) outputs.push_back(i);
-  }
-  wanted.append_range(outputs);
-  const std::vector<Value> inputs = evaluate_inputs(world, by_resource, wanted);
+  const std::vector<Evaluated> evaluated = evaluate(world, by_resource);
 
   for (Newcomer& newcomer : newcomers) {
     Record& record = newcomer.record;
     record.address = newcomer.object.address;
     if (auto resource = resource_of(world, newcomer)) {
       record = make_record(world, *resource, record.key,
-                           overlay(known_entries(inputs[*resource]), newcomer.object.inputs), record.outputs);
+                           overlay(known_entries(evaluated[*resource].inputs), newcomer.object.inputs), record.outputs);
     } else if (world.catalog.at(record.type).schema().role == Role::machine) {
       record.inputs = overlay(record.inputs, {{"name", record.address.substr(record.address.find('.') + 1)},
                                               {"provider", provider_of(record.type)}});
@@ -167,18 +200,13 @@ std::vector<Record> complete_records(const World& world, std::vector<Newcomer>& 
     newcomer.declared = declared != project.index.end();
     newcomer.differences.clear();
     if (auto resource = resource_of(world, newcomer)) {
-      newcomer.differences = differences_from(world, newcomer, inputs[*resource]);
+      newcomer.differences = differences_from(world, newcomer, evaluated[*resource].inputs);
     } else if (newcomer.declared) {
       newcomer.differences = {{"type", newcomer.type, project.resources[declared->second].type->schema().type, true}};
     }
   }
   add_observed_needs(world, newcomers);
-
-  std::vector<Record> records;
-  for (size_t output : outputs) {
-    if (inputs[output].known()) records.push_back(make_record(world, output, {}, inputs[output], Map()));
-  }
-  return records;
+  return untagged_records(world, evaluated);
 }
 
 }  // namespace ingot

@@ -22,7 +22,7 @@ struct Newcomer {
 void read_newcomers(const World& world, std::vector<Newcomer>& newcomers);
 
 // Gives each the record that an apply would have left: the file's inputs with their links followed, corrected by a
-// reading, and what it needs. Returns records for those of the project's outputs that have none and are then known.
+// reading, and what it needs. Returns the missing records of what needs no tag to be found, such as outputs.
 std::vector<Record> complete_records(const World& world, std::vector<Newcomer>& newcomers);
 
 // Whether the id is anywhere among the record's inputs and outputs.

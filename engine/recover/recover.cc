@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "engine/plan/readings.h"
 #include "engine/plan/strays.h"
@@ -92,15 +93,22 @@ void part_twins(const World& world, std::vector<Newcomer>& newcomers) {
     return std::tuple(twin->would_be_replaced(), -std::ranges::count_if(newcomers, uses_it), twin->asleep,
                       twin->differences.size());
   };
+  auto is_key_shared = [&](const Newcomer& twin) {
+    return std::ranges::contains(world.state.records(), twin.object.key, &Record::key) ||
+           std::ranges::count(newcomers, twin.object.key, [](const Newcomer& one) { return one.object.key; }) > 1;
+  };
   for (auto& [address, twins] : by_address) {
     std::ranges::stable_sort(twins, {}, rank);
     size_t number = 1;
     for (Newcomer* twin : std::span(twins).subspan(taken.contains(address) ? 0 : 1)) {
+      // What goes by the key must not reach the other one.
+      if (is_key_shared(*twin)) twin->record.key = random_hex(16);
       std::string& free = twin->object.address;
       do free = cat(address, kTwinMark, ++number);
       while (world.state.find(free) || by_address.contains(free));
     }
   }
+  std::erase_if(newcomers, [](const Newcomer& one) { return is_note(one.object) && one.object.address.contains(kTwinMark); });
 }
 
 StoreEntry identity_with_owner(const State& state, const std::string& owner) {
@@ -140,13 +148,13 @@ Recovery plan_recovery(const World& world, const RecoverOptions& options) {
   }
   read_newcomers(recovered, recovery.objects);
   part_twins(recovered, recovery.objects);
-  const std::vector<Record> outputs = complete_records(recovered, recovery.objects);
+  const std::vector<Record> untagged = complete_records(recovered, recovery.objects);
   if (recovery.objects.empty()) return recovery;
 
   recovery.takes_over = recovery.owner != world.state.owner();
   if (recovery.takes_over) recovery.entries.push_back(identity_with_owner(world.state, recovery.owner));
   for (const Newcomer& newcomer : recovery.objects) recovery.entries.push_back(newcomer.record.entry());
-  for (const Record& output : outputs) recovery.entries.push_back(output.entry());
+  for (const Record& record : untagged) recovery.entries.push_back(record.entry());
   return recovery;
 }
 

@@ -18,6 +18,8 @@ CLUSTER = """
       store: { provider: aws, kind: bucket, mount: /store }
     nodes:
       gpu: { provider: aws, count: 2, instance_type: g5.xlarge, disk: 50GB, storage: [work, data, store] }
+    resources:
+      hosts: { type: local.file, path: out/hosts, content: "{{ nodes.gpu | map(attribute='private_ip') | join(' ') }}" }
     outputs: { head: "{{ nodes['gpu-0'].id }}" }
 """
 SMALL = """

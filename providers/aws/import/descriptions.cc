@@ -38,9 +38,9 @@ bool has_public_ip(Client& client, const Value& instance) {
 std::string login_user(Client& client, const Value& instance) {
   constexpr Kind kImages{"DescribeImages", "imagesSet", "imageId", "image-id"};
   constexpr std::pair<const char*, const char*> kUsers[] = {
-      {"ubuntu", "ubuntu"}, {"debian", "admin"},     {"rocky", "rocky"},     {"centos", "centos"},
-      {"fedora", "fedora"}, {"amazon", "ec2-user"},  {"amzn", "ec2-user"},   {"al20", "ec2-user"},
-      {"rhel", "ec2-user"}, {"alma", "ec2-user"},    {"suse", "ec2-user"}};
+      {"ubuntu", "ubuntu"}, {"debian", "admin"},    {"rocky", "rocky"},   {"centos", "centos"},
+      {"fedora", "fedora"}, {"amazon", "ec2-user"}, {"amzn", "ec2-user"}, {"al20", "ec2-user"},
+      {"rhel", "ec2-user"}, {"alma", "ec2-user"},   {"suse", "ec2-user"}};
   const std::string name = lower(find(client, kImages, instance["imageId"])["name"].text());
   for (const auto& [word, user] : kUsers) {
     if (name.contains(word)) return user;
