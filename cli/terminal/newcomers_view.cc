@@ -27,8 +27,9 @@ Styled fate_text(const Newcomer& newcomer) {
 Styled newcomers_text(const std::vector<Newcomer>& newcomers) {
   std::vector<std::vector<Styled>> rows;
   for (const Newcomer& newcomer : newcomers) {
-    std::vector<Styled>& row = rows.emplace_back(std::vector<Styled>{
-        newcomer.record.address, newcomer.type, newcomer.record.outputs["id"].str(), Place::of(newcomer.record.inputs).region});
+    std::vector<Styled>& row = rows.emplace_back(std::vector<Styled>{newcomer.record.address, newcomer.type,
+                                                                     newcomer.record.outputs["id"].str(),
+                                                                     Place::of(newcomer.record.inputs).region});
     if (next_action(newcomer) != Action::none) row.push_back(fate_text(newcomer));
     for (const Difference& difference : newcomer.differences) {
       rows.push_back({Styled(cat("    ", difference.name, ": ", value_text(difference.before), " -> ",

@@ -167,7 +167,8 @@ std::string name_some(const std::vector<Stray>& objects) {
   // Machines cost the most, so they come first.
   Strings machines, others;
   for (const auto& [type, object] : objects)
-    (type.ends_with(".node") ? machines : others).push_back(cat(object.address, is_note(object) ? "" : " (" + object.id + ')'));
+    (type.ends_with(".node") ? machines : others)
+        .push_back(cat(object.address, is_note(object) ? "" : " (" + object.id + ')'));
   machines.append_range(others);
   return join_some(machines, 3);
 }

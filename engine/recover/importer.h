@@ -41,8 +41,9 @@ class Importer {
   // `shared` is the provider's entry under `providers`, which the settings must override where it does not fit.
   // Changes nothing.
   virtual Description describe(const CloudObject& object, const Value& shared) = 0;
-  // Gives it the tags of the call's object, and changes nothing else. Can be cut off and repeated. One that had no
-  // owner is also marked as made by someone else, so that Ingot's habits are not forced on it.
+  // Gives it the tags of the call's object, and changes nothing else that its notes did not tell. Can be cut off and
+  // repeated. One that had no owner is also marked as made by someone else, so that Ingot's habits are not forced on
+  // it.
   virtual void adopt(const std::string& type, const Call& call, bool had_no_owner) = 0;
 };
 

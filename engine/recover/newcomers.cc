@@ -71,7 +71,8 @@ std::vector<Difference> differences_from(const World& world, const Newcomer& new
 // Such as an output, or a file: the inputs say which object it is, and a preview says all about it.
 bool needs_no_tag(const ResourceType& type) {
   const Schema& schema = type.schema();
-  return (schema.role == Role::resource || schema.role == Role::output) && schema.holds_data.empty() && !is_tagged(type);
+  return (schema.role == Role::resource || schema.role == Role::output) && schema.holds_data.empty() &&
+         !is_tagged(type);
 }
 
 struct Evaluated {

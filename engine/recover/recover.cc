@@ -108,7 +108,8 @@ void part_twins(const World& world, std::vector<Newcomer>& newcomers) {
       while (world.state.find(free) || by_address.contains(free));
     }
   }
-  std::erase_if(newcomers, [](const Newcomer& one) { return is_note(one.object) && one.object.address.contains(kTwinMark); });
+  std::erase_if(newcomers,
+                [](const Newcomer& one) { return is_note(one.object) && one.object.address.contains(kTwinMark); });
 }
 
 StoreEntry identity_with_owner(const State& state, const std::string& owner) {

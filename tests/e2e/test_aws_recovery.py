@@ -299,9 +299,11 @@ def test_objects_are_imported_by_id_beside_what_the_project_has(aws):
     theirs = HandMade(aws)
     machine = theirs.instance()
     attached, loose = theirs.volume(machine), theirs.volume()
+    doomed = [{"DeviceName": "/dev/sdf", "Ebs": {"DeleteOnTermination": True}}]
+    aws.ec2.modify_instance_attribute(InstanceId=machine, BlockDeviceMappings=doomed)
     assert "which is not in this project" in project.error("import", "work", attached, "--yes")
     project.run("import", "old", f"arn:aws:ec2:us-east-1:{aws.account}:instance/{machine}", "--yes")
-    project.run("import", "work", attached, "--yes")
+    assert "DeleteOnTermination is turned off" in project.run("import", "work", attached, "--yes").stdout
     project.run("import", "storage.spare", loose.upper(), "--yes")
     aws.client("s3", "eu-west-1").create_bucket(
         Bucket="far.away", CreateBucketConfiguration={"LocationConstraint": "eu-west-1"}

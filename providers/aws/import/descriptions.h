@@ -13,7 +13,4 @@ Description describe_volume(Client& client, const std::string& id, const Value& 
 Description describe_file_system(Client& client, const std::string& id, const Value& shared);
 Description describe_bucket(Client& client, const std::string& id, const Value& shared);
 
-void tag_file_system(Client& client, const std::string& id, const Map& tags);
-void tag_bucket(Client& client, const std::string& id, const Map& tags);
-
 }  // namespace ingot::aws

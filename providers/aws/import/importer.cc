@@ -2,15 +2,39 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "base/regex.h"
 #include "providers/aws/aws_type.h"
 #include "providers/aws/import/descriptions.h"
+#include "providers/aws/storage/bucket.h"
+#include "providers/aws/storage/efs.h"
+#include "providers/aws/storage/volume.h"
 
 namespace ingot::aws {
 namespace {
 
 void tag_in_ec2(Client& client, const std::string& id, const Map& tags) {
   client.ec2("CreateTags", {{"ResourceId", List{id}}, {"Tag", tag_list(tags)}});
+}
+
+void adopt_volume(Client& client, const std::string& id, const Map& tags) {
+  tag_in_ec2(client, id, tags);
+  // Storage outlives its node.
+  const Value volume = look_at_volume(client, id), attachment = attachment_of(volume);
+  if (attachment["deleteOnTermination"] == Value("true"))
+    Volume(client, volume).attach(attachment["instanceId"].text());
+}
+
+void tag_file_system(Client& client, const std::string& id, const Map& tags) {
+  client.efs(
+      {.method = "POST", .path = efs_path("resource-tags/", id), .body = to_json(Map{{"Tags", tag_list(tags)}})});
+}
+
+void tag_bucket(Client& client, const std::string& id, const Map& tags) {
+  const Bucket bucket(client, id);
+  Map all = bucket.tags().value_or(Map());
+  all.update(tags);
+  bucket.set_tags(all);
 }
 
 struct Importable {
@@ -20,12 +44,13 @@ struct Importable {
   // Terraform's types that start so are parts of the object that this attribute names.
   const char *parts_prefix, *parts_attribute;
   Description (*describe)(Client&, const std::string& id, const Value& shared);
-  void (*tag)(Client&, const std::string& id, const Map& tags);
+  void (*adopt)(Client&, const std::string& id, const Map& tags);
 };
 
 constexpr Importable kImportables[] = {
     {"aws.node", "i-[0-9a-f]+", "aws_instance", "aws_ec2_instance_", "instance_id", describe_instance, tag_in_ec2},
-    {"aws.disk", "vol-[0-9a-f]+", "aws_ebs_volume", "aws_volume_attachment", "volume_id", describe_volume, tag_in_ec2},
+    {"aws.disk", "vol-[0-9a-f]+", "aws_ebs_volume", "aws_volume_attachment", "volume_id", describe_volume,
+     adopt_volume},
     {"aws.shared", "fs-[0-9a-f]+", "aws_efs_file_system", "aws_efs_", "file_system_id", describe_file_system,
      tag_file_system},
     // Whatever else has the form of an id is more likely one, such as a VPC's, than the name of a bucket.
@@ -111,7 +136,7 @@ class AwsImporter : public Importer {
   void adopt(const std::string& type, const Call& call, bool had_no_owner) override {
     Map tags = object_tags(call);
     if (had_no_owner) tags.set("ingot-imported", "true");
-    importable(type).tag(client_at(Place::of(call.inputs)), call.outputs["id"].text(), tags);
+    importable(type).adopt(client_at(Place::of(call.inputs)), call.outputs["id"].text(), tags);
   }
 };
 
