@@ -34,12 +34,12 @@ class Planner {
     if (looks_for_strays()) survey = std::async(std::launch::async, [&] { return survey_tags(world_); });
     read_in_batches();
     if (survey.valid()) strays_ = Strays(world_, options_, survey.get(), store);
-    strays_.report(plan_);
     walk(world_.project.graph, threads_, [&](size_t resource) { visit(resource); });
     problems_.gather([&] {
       for (const Error& error : invalid_) problems_.add(error);
       plan_removals(world_, options_, plan_, threads_, problems_);
     });
+    strays_.report(world_.catalog, plan_);
     return std::move(plan_);
   }
 

@@ -224,7 +224,16 @@ void Strays::refuse_twin(const Step& step) const {
   }
 }
 
-void Strays::report(Plan& plan) const {
+void Strays::report(const Catalog& catalog, Plan& plan) const {
+  for (const auto& [type, object] : own_) {
+    if (catalog.at(type).schema().role != Schema::Role::machine) continue;
+    for (Step& step : plan.steps) {
+      const Schema& schema = step.type->schema();
+      if (step.action == Action::destroy && step.waiting.empty() && schema.section == Schema::Section::none &&
+          provider_of(schema.type) == provider_of(type) && step.record->inputs["region"] == object.inputs["region"])
+        step.waiting = cat(object.address, ", which the state lacks, may be using it");
+    }
+  }
   plan.strays = own_;
   plan.warnings.append_range(warnings_);
 }

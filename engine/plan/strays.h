@@ -54,7 +54,8 @@ class Strays {
 
   // Throws Error if the step would create what exists already, or what may for all that the survey could see.
   void refuse_twin(const Step& step) const;
-  void report(Plan& plan) const;
+  // Also keeps the supporting pieces, such as a network, that a stray may stand on.
+  void report(const Catalog& catalog, Plan& plan) const;
 
  private:
   std::vector<Stray> own_;

@@ -11,6 +11,8 @@ constexpr const char* kEnvTag = "ingot-env";
 constexpr const char* kOwnerTag = "ingot-owner";
 constexpr const char* kAddressTag = "ingot-address";
 constexpr const char* kKeyTag = "ingot-key";
+// On what Ingot did not make, and so leaves with the settings that it has.
+constexpr const char* kImportedTag = "ingot-imported";
 
 // Project, environment and owner.
 Map deployment_tags(const Deployment& deployment);

@@ -104,8 +104,9 @@ def test_a_forgotten_node_is_shown_gets_no_twin_and_outlives_no_destroy_unmentio
     assert forgotten in refused.stdout and "no second one is made" in refused.stderr
     assert writes(aws) == set()
 
-    destroyed = project.run("destroy", "--yes", "--cloud-only", code=None)
-    assert destroyed.returncode != 0 and f"still there, and still billed: nodes.gpu-1 ({forgotten})" in destroyed.stderr
+    destroyed = project.run("destroy", "--yes", "--cloud-only", code=2)
+    assert "may be using it" in destroyed.stdout
+    assert f"still there, and still billed: nodes.gpu-1 ({forgotten})" in destroyed.stderr
     assert not project.json("state", "recover", "--yes")["took_over"]
     project.run("destroy", "--yes", "--cloud-only")
     assert aws.inventory() == {}
@@ -209,7 +210,7 @@ class HandMade:
 
     def terraform_state(self, path):
         """Makes what the fixture describes, and writes that with the new ids."""
-        gpus = [self.instance(note="{{ 6 * 7 }}", rank=str(rank)) for rank in range(2)]
+        gpus = [self.instance(note="{{ 6 * 7 }}", cost="007", rank=str(rank)) for rank in range(2)]
         self.aws.s3.create_bucket(Bucket="acme-raw-data")
         self.aws.s3.put_bucket_tagging(Bucket="acme-raw-data", Tagging={"TagSet": [{"Key": "team", "Value": "a b"}]})
         made = {
@@ -246,7 +247,7 @@ def test_a_terraform_state_becomes_a_project_whose_plan_is_empty(aws, tmp_path):
     assert list(project.folder.iterdir()) == [] and writes(aws) == set()
 
     printed = project.run("import", tmp_path / "terraform.tfstate", "--yes").stdout
-    assert "Left to Terraform: aws_subnet.main, aws_vpc.main" in printed.replace(" and ", ", ")
+    assert "Left to Terraform: aws_subnet.main, aws_vpc.main" in printed
     assert printed.split("terraform state rm ")[1].split() == [
         "aws_ebs_volume.data",
         "aws_efs_file_system.home",
@@ -260,8 +261,8 @@ def test_a_terraform_state_becomes_a_project_whose_plan_is_empty(aws, tmp_path):
     assert project.json("state", "list")["addresses"] == IMPORTED
     written = (project / "imported.yaml").read_text()
     assert "count: 2" in written and "user: admin" in written and "mount" not in written
-    assert project.json("state", "show", "gpu-0")["inputs"]["tags"] == {"note": "{{ 6 * 7 }}"}
-    assert tags_of(aws, "instances", gpus[1]).items() >= {"Name": "theirs", "rank": "1"}.items()
+    assert project.json("state", "show", "gpu-0")["inputs"]["tags"] == {"cost": "007"}
+    assert tags_of(aws, "instances", gpus[1]).items() >= {"Name": "theirs", "rank": "1", "note": "{{ 6 * 7 }}"}.items()
     assert tags_of(aws, "buckets", "acme-raw-data")["team"] == "a b"
     assert "hunter2" not in project.transcript
     assert not any(b"hunter2" in path.read_bytes() for path in project.folder.rglob("*") if path.is_file())

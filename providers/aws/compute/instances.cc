@@ -94,7 +94,7 @@ List living(List instances) {
   return instances;
 }
 
-bool is_imported(const Value& instance) { return tags_of(instance)["ingot-imported"].is_text(); }
+bool is_imported(const Value& instance) { return tags_of(instance)[kImportedTag].is_text(); }
 
 bool is_spot(const Value& instance) { return instance["instanceLifecycle"].text() == "spot"; }
 

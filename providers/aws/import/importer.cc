@@ -4,8 +4,10 @@
 
 #include "base/json.h"
 #include "base/regex.h"
+#include "engine/state/state.h"
 #include "providers/aws/aws_type.h"
 #include "providers/aws/import/descriptions.h"
+#include "providers/aws/settings.h"
 #include "providers/aws/storage/bucket.h"
 #include "providers/aws/storage/efs.h"
 #include "providers/aws/storage/volume.h"
@@ -67,18 +69,21 @@ std::string arn_field(const std::string& arn, size_t field) {
   return fields.size() == 6 && fields[0] == "arn" ? fields[field] : "";
 }
 
-// As many as `tags` holds. The rest, and the name, stay on the object all the same.
+// Those that `tags` takes. The rest, and the name, stay on the object all the same.
 Map users_tags(const Map& all) {
-  constexpr size_t kMostTags = 25;
+  const Field& field = *find_field(settings_field().fields, "tags");
   Strings keys = all.keys();
+  std::erase(keys, "Name");
   std::ranges::sort(keys);
-  Map tags;
+  Value tags = Map();
   for (const std::string& key : keys) {
-    if (key != "Name" && !lower(key).starts_with("aws:") && !lower(key).starts_with("ingot-") &&
-        tags.size() < kMostTags)
-      tags.set(key, all[key]);
+    try {
+      tags = field.normalize(overlay(tags, {{key, all[key]}}));
+    } catch (const Error&) {
+      continue;  // reserved, one too many, or with characters that only EC2 allows
+    }
   }
-  return tags;
+  return tags.map();
 }
 
 class AwsImporter : public Importer {
@@ -104,8 +109,9 @@ class AwsImporter : public Importer {
       return object.attributes[name].is_text() ? object.attributes[name].text() : "";
     };
     for (const Importable& kind : kImportables) {
-      if (object.type.starts_with(kind.parts_prefix)) return CloudObject{.id = text(kind.parts_attribute)};
-      if (object.type != kind.terraform_type || text("id").empty()) continue;
+      const bool is_whole = object.type == kind.terraform_type;
+      if (!is_whole && object.type.starts_with(kind.parts_prefix)) return CloudObject{.id = text(kind.parts_attribute)};
+      if (!is_whole || text("id").empty()) continue;
       // Before version 6, the provider kept a region only for buckets, whose ARNs have none.
       return CloudObject{kind.type, text("id"), {text("region").empty() ? arn_field(text("arn"), 3) : text("region")}};
     }
@@ -135,7 +141,7 @@ class AwsImporter : public Importer {
 
   void adopt(const std::string& type, const Call& call, bool had_no_owner) override {
     Map tags = object_tags(call);
-    if (had_no_owner) tags.set("ingot-imported", "true");
+    if (had_no_owner) tags.set(kImportedTag, "true");
     importable(type).adopt(client_at(Place::of(call.inputs)), call.outputs["id"].text(), tags);
   }
 };

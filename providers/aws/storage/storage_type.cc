@@ -36,7 +36,7 @@ void note_attempt(const Call& call, Map more) {
   call.commit();
 }
 
-bool is_imported(const Map& tags) { return tags.find("ingot-imported") != nullptr; }
+bool is_imported(const Map& tags) { return tags.find(kImportedTag) != nullptr; }
 
 Map tags_in(const List& list) {
   Map tags;

@@ -1,6 +1,6 @@
 """EBS: a volume attaches only in its own zone, to one instance, and never shrinks."""
 
-from moto.ec2.models.elastic_block_store import Volume
+from moto.ec2.models.elastic_block_store import Volume, VolumeAttachment
 
 from . import emulator
 from .messages import AwsError, handles
@@ -8,6 +8,15 @@ from .messages import AwsError, handles
 
 class Creating(Volume):
     status = state = "creating"
+
+
+def _is_deleted_with_instance(attachment):
+    device = attachment.instance.block_device_mapping.get(attachment.device)
+    return bool(device and device.delete_on_termination)
+
+
+# moto tells this of the instance only.
+VolumeAttachment.delete_on_termination = property(_is_deleted_with_instance)
 
 
 def _volume(request):
