@@ -30,13 +30,16 @@ class Session {
   const transfer::Rclone& rclone() const { return rclone_; }
 
   Presence require(const End& end) {
-    const Presence presence = presence_of(rclone(), end);
+    const Presence presence = presence_of(rclone_, end);
     if (presence == Presence::none) throw Error(cat("there is nothing at ", printable(end.shown)));
     return presence;
   }
 
-  transfer::Transfer between(End source, End destination) {
-    return {rclone(),
+  transfer::Transfer between(End source, End destination, Presence what) {
+    if (what == Presence::folder && presence_of(rclone_, destination) == Presence::file)
+      throw Error(
+          cat(printable(destination.shown), " is a file, so the folder ", printable(source.shown), " cannot go there"));
+    return {rclone_,
             std::move(source),
             std::move(destination),
             {parallel_, flags_.checksum, [this](const transfer::Tally& tally) { progress_.show(tally); },
@@ -124,7 +127,7 @@ int copy(const Options& options, const StorageFlags& flags, const StoragePlace& 
     destination.path = fs::path(destination.path) / from.name;
     destination.shown += cat(to.written.ends_with('/') || to.written.ends_with(':') ? "" : "/", from.name);
   }
-  const transfer::Tally tally = session.between(source, destination).copy(what);
+  const transfer::Tally tally = session.between(source, destination, what).copy(what);
   return finish(options, {{"destination", destination.shown}, {"files", tally.files}, {"bytes", tally.bytes}},
                 tally.files ? cat(copied_text(tally), " to ", destination.shown, ".\n")
                             : cat(destination.shown, " is up to date.\n"));
@@ -156,7 +159,7 @@ int sync(const Options& options, const StorageFlags& flags) {
   const End source = session.reach(from), destination = session.reach(to);
   if (session.require(source) == Presence::file)
     throw Error(cat(printable(source.shown), " is a file, and `sync` takes folders"), "use `get` or `put`");
-  const transfer::Transfer transfer = session.between(source, destination);
+  const transfer::Transfer transfer = session.between(source, destination, Presence::folder);
   const transfer::Differences found = transfer.compare();
   const bool differs = !found.newer.empty() || !found.extra.empty(), loses = differs && flags.removes;
   // As a disk that is not mounted would be.

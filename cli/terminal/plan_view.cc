@@ -249,10 +249,16 @@ Styled plan_text(const Plan& plan, bool all) {
 Styled failures_text(const Plan& plan) {
   Styled out;
   Strings blocked;
+  // One cause, such as missing credentials, is told once.
+  std::map<std::string, Strings> by_cause;
+  for (const Step& step : plan.steps) {
+    if (step.failure) by_cause[step.failure->text()].push_back(step.address);
+  }
   for (const Step& step : plan.steps) {
     if (!step.blocked_by.empty()) blocked.push_back(step.address);
-    if (Diagnostic failure = step.failure.value_or(Diagnostic()); step.failure) {
-      failure.message = cat(step.address, ": ", failure.message);
+    if (const auto alike = step.failure ? by_cause.extract(step.failure->text()) : decltype(by_cause)::node_type()) {
+      Diagnostic failure = *step.failure;
+      failure.message = cat(fold_names(alike.mapped()), ": ", failure.message);
       out += styled(failure);
     }
     for (const Diagnostic& failure : step.foreseen_failures) out += styled(failure);

@@ -32,6 +32,10 @@ bool holds(const End& outer, const End& inner) {
 
 Presence presence_of(const Rclone& rclone, const End& end) {
   if (end.path.empty()) return Presence::folder;
+  if (end.remote.settings.at("type") == "local") {
+    const fs::file_status status = fs::status(end.remote.root + end.path);
+    return fs::is_directory(status) ? Presence::folder : fs::exists(status) ? Presence::file : Presence::none;
+  }
   Rclone::Job job{.command = "lsjson", .ends = {&end}, .flags = kQuickListing, .may_be_missing = true};
   job.flags.emplace_back("--stat");
   const std::string found = rclone.run(job);

@@ -62,6 +62,8 @@ def test_a_folder_goes_to_a_bucket_and_back(bucket):
     assert bucket.json("storage", "ls", "data")["entries"] == [{"path": "sets", "type": "folder"}]
     assert "s3://transfers-data" in bucket.run("storage", "ls").stdout
 
+    assert bucket.json("storage", "sync", "data:sets/set/deep", "data:moved")["files"] == 1
+    assert len(bucket.aws.requests("s3:CopyObject")) == 1
     assert bucket.json("storage", "sync", "data:sets", "spare:copy")["files"] == len(ODD_NAMES)
     bucket.run("storage", "get", "spare:copy/set", "back")
     assert contents(bucket / "back") == contents(bucket / "set")
@@ -79,12 +81,18 @@ def test_mistakes_are_named(bucket):
         (["put", "set", "data:a/../../b"], "has `..` in it"),
         (["put", "set", "s3://transfers-data/a"], "write STORAGE:PATH"),
         (["put", "set", "data@gpu-0:"], "needs no node"),
+        (["put", "set", "data:set/a"], "data:set/a is a file"),
         (["sync", "set", "other"], "neither place names a storage"),
         (["sync", "data:set", "data:", "--delete", "--yes"], "overlap"),
         (["sync", "data:sett", "set", "--delete", "--yes"], "there is nothing at"),
     ]:
         assert said in bucket.error("storage", *arguments)
     assert (listed(bucket, "data:"), list(contents(bucket / "set"))) == (["set/a"], ["a"])
+
+
+def test_missing_credentials_are_told_once_for_all_that_need_them(bucket):
+    said = bucket.run("plan", "--cloud-only", code=1, AWS_ACCESS_KEY_ID="").stderr
+    assert "storage.data, storage.spare: found no AWS credentials" in said
 
 
 def check_that_sync_loses_nothing_unasked(project, place):
@@ -225,6 +233,7 @@ def test_a_cloud_node_is_reached_by_its_own_route_and_host_key(rclone, backed_aw
         providers: {{ aws: {{ region: us-east-1, ssh_from: [203.0.113.0/24] }} }}
         storage:
           data: {{ provider: aws, kind: shared, mount: /data }}
+          archive: {{ provider: aws, kind: bucket, mount: /archive }}
         nodes:
           gpu:
             provider: aws
@@ -240,5 +249,6 @@ def test_a_cloud_node_is_reached_by_its_own_route_and_host_key(rclone, backed_aw
     fill(project / "set", ["a"])
     project.run("storage", "put", "set", "data:")
     assert aws.machines.on(instance["InstanceId"], "find /data -type f").strip() == "/data/set/a"
+    assert project.json("storage", "sync", "data:", "archive:")["copied"] == listed(project, "archive:") == ["set/a"]
     aws.machines.on(instance["InstanceId"], "rm /etc/ssh/ssh_host_*; ssh-keygen -A; systemctl reload ssh")
     assert "cannot reach `data` through gpu-0" in project.error("storage", "put", "set", "data:again")
