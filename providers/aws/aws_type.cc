@@ -77,7 +77,7 @@ Map AwsType::common_outputs(const Call& call, const Value& id) {
   const Value& created = call.outputs["created"];
   return {{"id", id},
           {"account", client_at(Place::of(call.inputs)).account()},
-          {"created", created.is_null() ? Value(unix_time()) : created}};
+          {"created", created.is_null() ? Value(epoch_seconds()) : created}};
 }
 
 Strings AwsType::dropped_tags(const Call& call) const {

@@ -25,7 +25,6 @@ std::string cloud_config(const std::string& user, const Strings& keys) {
   const std::string show_host_keys = cat("#!/bin/sh\n{ echo ", kKeysBegin, "; cat /etc/ssh/ssh_host_*_key.pub; echo ",
                                          kKeysEnd, "; } >/dev/console\n");
   Map config = {{"package_upgrade", false},
-                {"repo_upgrade", "none"},
                 {"write_files", List{file("/etc/apt/apt.conf.d/99ingot-no-upgrades", "0644", kNoUnattendedUpgrades),
                                      file("/var/lib/cloud/scripts/per-boot/ingot-host-keys", "0755", show_host_keys)}}};
   if (!keys.empty()) config.set("ssh_authorized_keys", keys);

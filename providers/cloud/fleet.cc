@@ -37,7 +37,9 @@ void note_nothing_launched(const Call& call) { call.note({{"attempt", {}}, {"id"
 }  // namespace
 
 bool may_be_unlisted(const Call& call) {
-  return is_recent(has_id(&call) ? call.outputs["created"] : call.outputs["attempt"]["time"]);
+  constexpr int64_t kLags = 20;
+  if (const Value& attempt = call.outputs["attempt"]; !attempt.is_null()) return is_recent(attempt["time"]);
+  return epoch_seconds() - call.outputs["created"].integer() < std::min(kLags * listing_lag(), kDoubt.count());
 }
 
 Fleet::Fleet(MachineApi& api)
@@ -103,14 +105,13 @@ void Fleet::settle(const Calls& calls) {
   const Value attempt = calls[0]->outputs["attempt"];
   const std::string& token = attempt["token"].text();
   if (!is_recent(attempt["time"])) {
-    // By id as well, since its tags may have been removed in all that time.
-    List listed = api_.launched_with(token);
+    // By id first, since its tags may have been removed in all that time.
     Calls unknown;
     for (const Call* call : calls) {
       const std::optional<Machine> known = has_id(call) ? find(*call) : std::nullopt;
       if (!known || !known->lives()) unknown.push_back(call);
     }
-    return adopt(listed, unknown);
+    return adopt(api_.launched_with(token), unknown);
   }
   auto look = [&] { return whole_launch(token, calls); };
   Value listed = look();

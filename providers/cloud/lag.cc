@@ -11,8 +11,6 @@ constexpr std::chrono::seconds kMargin{300};
 
 }  // namespace
 
-int64_t unix_time() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
-
 int64_t listing_lag() {
   constexpr int64_t kUsual = 30;
   const std::string text = env("INGOT_CLOUD_LAG");
@@ -23,10 +21,10 @@ int64_t listing_lag() {
 
 Value look_past_lag(const Value& since, const Look& look) {
   // The time may be from a teammate's clock, which may be ahead.
-  const int64_t settled = std::min(since.integer(), unix_time()) + listing_lag();
+  const int64_t settled = std::min(since.integer(), epoch_seconds()) + listing_lag();
   Value found;
   wait_for("the cloud's listing", std::chrono::seconds(listing_lag()) + kMargin, [&] {
-    const bool is_believed = listing_lag() == 0 || unix_time() > settled;
+    const bool is_believed = listing_lag() == 0 || epoch_seconds() > settled;
     found = look();
     return is_believed || !found.is_null();
   });
@@ -37,7 +35,7 @@ Value create_once(const Call& call, const std::string& note, const Look& look, c
   constexpr int kAttempts = 4;
   if (Value found = look_past_lag(call.outputs[note], look); !found.is_null()) return found;
   for (int attempt = 1;; ++attempt) {
-    call.note({{note, unix_time()}});
+    call.note({{note, epoch_seconds()}});
     call.commit();
     try {
       make();
@@ -45,7 +43,7 @@ Value create_once(const Call& call, const std::string& note, const Look& look, c
     } catch (const ApiError& error) {
       if (!error.in_doubt) call.note({{note, {}}});
       if (!error.in_doubt || attempt == kAttempts) throw;
-      if (Value found = look_past_lag(unix_time(), look); !found.is_null()) return found;
+      if (Value found = look_past_lag(epoch_seconds(), look); !found.is_null()) return found;
     }
   }
   Value found;
@@ -54,9 +52,9 @@ Value create_once(const Call& call, const std::string& note, const Look& look, c
 }
 
 void retry_while(const Strings& codes, int64_t seconds, const std::function<void()>& call) {
-  const int64_t deadline = unix_time() + seconds;
+  const int64_t deadline = epoch_seconds() + seconds;
   wait_for("the cloud to catch up", std::chrono::seconds(seconds) + kMargin,
-           [&] { return unless_code(unix_time() > deadline ? Strings() : codes, call); });
+           [&] { return unless_code(epoch_seconds() > deadline ? Strings() : codes, call); });
 }
 
 bool unless_code(const Strings& codes, const std::function<void()>& call) {

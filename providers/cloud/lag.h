@@ -2,11 +2,10 @@
 #pragma once
 
 #include "engine/provider.h"
+#include "providers/cloud/api_time.h"
 
 namespace ingot {
 
-// In seconds since 1970.
-int64_t unix_time();
 // The seconds after which a listing is believed: 30, or INGOT_CLOUD_LAG.
 int64_t listing_lag();
 

@@ -116,12 +116,11 @@ std::unique_ptr<Transport> NodeLogin::connect(const Deployment& deployment, cons
   return connect_ssh(target_of(*this, key_file(deployment, ssh)), services.prompter);
 }
 
-std::string NodeLogin::run_when_up(const Deployment& deployment, const Services& services,
-                                   const std::string& command) const {
-  constexpr std::chrono::seconds kPatience{900};
-  const int64_t deadline = epoch_seconds() + kPatience.count();
+std::string NodeLogin::run_when_up(const Deployment& deployment, const Services& services, const std::string& command,
+                                   std::chrono::seconds patience) const {
+  const int64_t deadline = epoch_seconds() + patience.count();
   std::string output;
-  wait_for(cat("SSH on ", id), 2 * kPatience, [&] {
+  wait_for(cat("SSH on ", id), patience + std::chrono::hours(1), [&] {
     try {
       output = output_of(*connect(deployment, services), command);
       return true;

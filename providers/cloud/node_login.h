@@ -31,7 +31,8 @@ struct NodeLogin {
   std::string command() const;
   std::unique_ptr<Transport> connect(const Deployment& deployment, const Services& services) const;
   // Tries until the machine answers, and returns what the shell command prints.
-  std::string run_when_up(const Deployment& deployment, const Services& services, const std::string& command) const;
+  std::string run_when_up(const Deployment& deployment, const Services& services, const std::string& command,
+                          std::chrono::seconds patience) const;
 };
 
 // Whether Ingot reaches such a machine by its private address.

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import pytest
 import yaml
 from fake_aws.cloud import FOREVER, OTHER_ACCOUNT
 from fake_aws.messages import AwsError
+from fake_aws.permissions import ALLOWED
+from harness import ROOT
 
 CLOUD = "--cloud-only"
 OFFICE = "203.0.113.0/24"
@@ -80,6 +83,7 @@ def test_a_group_is_launched_safely_in_one_call_and_leaves_nothing(aws, project)
     assert [key.split()[1] for key in user_data(launch)["ssh_authorized_keys"]] == [
         aws.public_key(person).split()[1] for person in ("ana", "ci")
     ]
+    assert 'Unattended-Upgrade "0"' in user_data(launch)["write_files"][0]["content"]
     assert len(aws.requests("CreateTags")) == 3
     assert ids(aws) == {name: project.record(name)["id"] for name in ("gpu-0", "gpu-1", "gpu-2")}
     for name, instance in nodes(aws).items():
@@ -254,9 +258,9 @@ def test_a_launch_cut_off_while_listings_lag_leaves_no_twin_and_no_orphan(aws, p
 
 def test_lost_replies_make_no_twin_of_anything(aws, project):
     declare(project, count=2, gpus="A100:8")
-    for action in "CreateVpc CreateSubnet CreateInternetGateway CreateSecurityGroup ImportKeyPair CreateRole".split():
-        aws.fail(action, "lost_reply")
-    for action in "CreatePlacementGroup RunInstances AllocateAddress AuthorizeSecurityGroupIngress".split():
+    for kind in ("Vpc", "Subnet", "InternetGateway", "SecurityGroup", "Role", "PlacementGroup"):
+        aws.fail(f"Create{kind}", "lost_reply")
+    for action in ("ImportKeyPair", "RunInstances", "AllocateAddress", "AuthorizeSecurityGroupIngress"):
         aws.fail(action, "lost_reply")
     project.apply(CLOUD)
     assert len(aws.instances()) == len(aws.ec2.describe_addresses()["Addresses"]) == 2
@@ -288,8 +292,8 @@ def test_a_record_outlives_whatever_is_no_proof_that_its_node_is_gone(aws, proje
     # Missing from every listing, minutes after its launch.
     aws.reclaim(before["gpu-0"])
     aws.forget_terminated()
-    project.run("plan", CLOUD)
-    assert project.actions(CLOUD).get("nodes.gpu-0") != "create"
+    assert project.actions(CLOUD, INGOT_CLOUD_LAG="30") == {"nodes.gpu-0": "update"}
+    assert project.actions(CLOUD, INGOT_CLOUD_LAG="0") == {"nodes.gpu-0": "create"}
 
 
 def test_scaling_down_removes_only_the_nodes_named_and_so_does_removing_the_provider(aws, project):
@@ -505,6 +509,17 @@ def test_nobody_creates_a_node_that_they_could_not_log_in_to(aws, project):
     assert aws.inventory() == {}
 
 
+def test_the_policy_allows_nothing_that_is_not_needed():
+    """That it allows enough, the stand-in checks in every test."""
+    sources = [path for folder in ("aws", "state") for path in (ROOT / "providers" / folder).rglob("*.[ch]*")]
+    spelt = set(re.findall(r'"(\w+)"', "".join(path.read_text() for path in sources)))
+    unspelt = {action.split(":")[1] for action in ALLOWED if not action.startswith("s3:")} - spelt
+    joined = "(Authorize|Revoke)SecurityGroup(E|In)gress|(Create|List|Tag|Untag)(Role|InstanceProfile)s?"
+    # AWS asks for these on behalf of other calls.
+    implied = "PassRole|CreateServiceLinkedRole|(Create|Delete|Describe)NetworkInterface.*|DescribeVpcAttribute"
+    assert [name for name in unspelt if not re.fullmatch(f"{joined}|{implied}", name)] == []
+
+
 def test_logins_keys_and_host_keys_on_a_machine(backed_aws):
     aws, project = backed_aws, backed_aws.project()
 
@@ -528,12 +543,16 @@ def test_logins_keys_and_host_keys_on_a_machine(backed_aws):
     apply(["ana", "ci"])
     assert [logs_in(person) for person in ("ana", "ben", "ci")] == [True, False, True]
 
-    cloud_init = "printf '#!/bin/sh\\necho $@ >>/tmp/asked' >/usr/bin/cloud-init; chmod +x /usr/bin/cloud-init"
-    aws.machines.on(before["gpu-0"], f"{cloud_init}; install -m 666 /dev/null /var/asked; sed -i s,/tmp,/var, /usr/bin/cloud-init")
+    cloud_init = "printf '#!/bin/sh\\necho $@ >>/var/asked' >/usr/bin/cloud-init; chmod +x /usr/bin/cloud-init"
+    aws.machines.on(before["gpu-0"], f"{cloud_init}; install -m 666 /dev/null /var/asked")
     apply(["ana", "ci"], disk=120)
     assert "--name growpart" in aws.machines.on(before["gpu-0"], "cat /var/asked")
     apply(["ana", "ci"], disk=120, instance_type="m5.xlarge")
     assert (ids(aws), project.changes()) == (before, {})
+    project.run("stop", "gpu")
+    assert project.changes() == {}
+    project.run("start", "gpu")
+    assert logs_in("ana")
 
     project.write(RELAY, "relay.py")
     proxy = {"proxy_command": f"{shlex.quote(sys.executable)} {project / 'relay.py'} %h %p %i"}

@@ -4,7 +4,7 @@
 
 #include "providers/aws/compute/ec2_machines.h"
 #include "providers/aws/compute/instances.h"
-#include "providers/aws/survey.h"
+#include "providers/aws/storage/volume.h"
 #include "providers/cloud/api_time.h"
 #include "providers/cloud/lag.h"
 
@@ -81,26 +81,11 @@ Machine resize(Client& client, const Call& call, Machine machine) {
 bool grow_root_volume(Client& client, const Call& call, const Value& instance) {
   const std::string id = root_volume(instance);
   if (id.empty()) return false;
-  auto size = [&] { return parse_integer(first_of(list_by_id(client, kVolumes, {id}))["size"].text()); };
-  auto is_modifying = [&] {
-    const Value filter = Map{{"Name", "volume-id"}, {"Value", List{id}}};
-    return std::ranges::any_of(
-        client.ec2_all("DescribeVolumesModifications", {{"Filter", List{filter}}}, "volumeModificationSet"),
-        [](const Value& change) { return change["modificationState"].text() == "modifying"; });
-  };
-  const int64_t wanted = call.inputs["disk"].integer();
-  if (size().value_or(wanted) >= wanted && call.outputs[kGrowing].is_null()) return false;
+  const Value volume = look_at_volume(client, id), wanted = Map{{"size", call.inputs["disk"]}};
+  if (modifications(volume, wanted).empty() && call.outputs[kGrowing].is_null()) return false;
   call.note({{kGrowing, true}});
   call.commit();
-  if (size() < wanted && !is_modifying()) {
-    try {
-      client.ec2("ModifyVolume", {{"VolumeId", id}, {"Size", wanted}});
-    } catch (const ApiError& error) {
-      // The repeat of a request that took effect is refused.
-      if (!error.in_doubt || (size() < wanted && !is_modifying())) throw;
-    }
-  }
-  wait_for(cat(id, " to grow"), std::chrono::minutes(30), [&] { return size() >= wanted && !is_modifying(); });
+  Volume(client, volume).modify(wanted);
   return true;
 }
 

@@ -10,8 +10,8 @@
 namespace ingot::aws {
 namespace {
 
-// In seconds. The largest machines test their memory for ten minutes.
-constexpr int64_t kLongestBoot = 1200;
+// sshd is up once the host key shows, but a proxy such as Session Manager may take longer.
+constexpr std::chrono::seconds kLongestWayIn{300};
 
 std::string console_key(Client& client, const std::string& id) {
   Value output;
@@ -55,7 +55,8 @@ NodeLogin Logins::login(const Value& node) {
 NodeAccess Logins::access(const Deployment& deployment, const Value& node) {
   auto connect = [this, &deployment, node] {
     const NodeLogin way = login(node);
-    const bool is_new = epoch_seconds() - node["created"].integer() < kLongestBoot && !is_imported(instance(way.id));
+    const bool is_new =
+        epoch_seconds() - node["created"].integer() < kLongestBoot.count() && !is_imported(instance(way.id));
     if (is_new && way.host_key.empty())
       throw Error(cat(way.id, " has not shown its host key yet"), "it is still booting; try again in a minute");
     std::unique_ptr<Transport> transport = way.connect(deployment, services_);
@@ -72,10 +73,10 @@ NodeAccess Logins::access(const Deployment& deployment, const Value& node) {
 
 std::string Logins::await_first_boot(const Call& call, const std::string& id) {
   const Place place = Place::of(call.inputs);
-  const int64_t deadline = epoch_seconds() + kLongestBoot;
+  const int64_t deadline = epoch_seconds() + kLongestBoot.count();
   std::string key;
   call.progress("waiting for its host key");
-  wait_for(cat("the console of ", id), std::chrono::seconds(2 * kLongestBoot), [&] {
+  wait_for(cat("the console of ", id), 2 * kLongestBoot, [&] {
     if (services_.stop && *services_.stop) throw Error("interrupted while it was booting", "apply again to finish it");
     if (!(key = console_key(client_at(place), id)).empty() || epoch_seconds() > deadline) return true;
     // A spot machine can be taken back at any time.
@@ -86,7 +87,7 @@ std::string Logins::await_first_boot(const Call& call, const std::string& id) {
   Map node = call.inputs.map();
   node.update({{"id", id}, {"host_key", key}});
   call.progress("waiting for SSH and cloud-init");
-  login(node).run_when_up(call.deployment, services_, kAwaitFirstBoot);
+  login(node).run_when_up(call.deployment, services_, kAwaitFirstBoot, kLongestWayIn);
   return key;
 }
 

@@ -7,6 +7,9 @@
 
 namespace ingot::aws {
 
+// The largest machines test their memory for ten minutes.
+constexpr std::chrono::seconds kLongestBoot{1200};
+
 // Any thread may call. `node` has a machine's inputs and outputs.
 class Logins {
  public:

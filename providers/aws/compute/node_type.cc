@@ -191,7 +191,7 @@ class AwsNode : public AwsType, public GroupLayouts, public Launcher, public Pow
     }
     enter(call).ec2("RebootInstances", {{"InstanceId", List{id}}});
     if (before.empty()) return;
-    wait_for(cat(id, " to reboot"), std::chrono::minutes(20), [&] {
+    wait_for(cat(id, " to reboot"), kLongestBoot, [&] {
       const std::string now = run(call, kBootId);
       return !now.empty() && now != before;
     });
@@ -391,7 +391,7 @@ class AwsNode : public AwsType, public GroupLayouts, public Launcher, public Pow
   static bool was_reached(const Call& call) { return call.outputs["host_key"].is_text(); }
   NodeSession& session(const Call& call) const { return services_.nodes.session(call.deployment, attributes_of(call)); }
   std::string run(const Call& call, const std::string& command) {
-    return logins_.login(attributes_of(call)).run_when_up(call.deployment, services_, command);
+    return logins_.login(attributes_of(call)).run_when_up(call.deployment, services_, command, kLongestBoot);
   }
 
   const Services& services_;

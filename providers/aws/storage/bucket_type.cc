@@ -110,7 +110,7 @@ class BucketType : public StorageType, public StorageLayouts {
       throw;
     }
     // Someone in the same account may have been a moment quicker.
-    const Value tags = look_past_lag(unix_time(), [&] { return tags_or_null(bucket); });
+    const Value tags = look_past_lag(epoch_seconds(), [&] { return tags_or_null(bucket); });
     if (!tags[kKeyTag].is_null() && !is_object(tags.map(), call)) throw taken(bucket.name());
     return finish(bucket, call, tags.map());
   }

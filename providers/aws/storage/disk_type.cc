@@ -93,7 +93,7 @@ Value create_volume(Client& client, const Call& call) {
                                          {"Throughput", call.inputs["throughput"]},
                                          {"TagSpecification", List{tag_specification("volume", tags)}}})
                    .map();
-  call.note({{"id", volume["volumeId"]}, {"created", unix_time()}});
+  call.note({{"id", volume["volumeId"]}, {"created", epoch_seconds()}});
   return volume;
 }
 
@@ -198,7 +198,7 @@ class DiskType : public StorageType, public StorageLayouts, public FreshDisks {
 
   bool is_fresh(const Deployment& deployment, const Value& disk) override {
     const Value volume =
-        look_past_lag(unix_time(), [&] { return look_at_volume(client_at(Place::of(disk)), disk["id"].text()); });
+        look_past_lag(epoch_seconds(), [&] { return look_at_volume(client_at(Place::of(disk)), disk["id"].text()); });
     // A copy may have been given the tags of its original.
     return tags_of(volume)[kBlankTag].text() == deployment.owner && volume["snapshotId"].is_null() &&
            volume["sourceVolumeId"].is_null();

@@ -156,7 +156,7 @@ class FileSystemType : public StorageType, public StorageLayouts {
     });
     if (made.is_null()) made = find_file_system(client, call);
     if (made.is_null()) throw Error("AWS has made its file system, but does not list it", "apply again");
-    call.note({{"id", made["FileSystemId"]}, {"created", unix_time()}});
+    call.note({{"id", made["FileSystemId"]}, {"created", epoch_seconds()}});
     return finish(client, call, made);
   }
 

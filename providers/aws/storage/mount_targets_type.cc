@@ -113,7 +113,7 @@ Value create_group(Client& client, const Call& call) {
 // From each zone to the first of the subnets in it.
 Map subnets_by_zone(Client& client, const Strings& ids) {
   List subnets;
-  look_past_lag(unix_time(), [&] {
+  look_past_lag(epoch_seconds(), [&] {
     subnets = list_by_id(client, kSubnets, ids);
     return subnets.size() == ids.size() ? Value(true) : Value();
   });

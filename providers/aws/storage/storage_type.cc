@@ -31,7 +31,7 @@ StorageType::TagChanges StorageType::tag_changes(const Call& call, const Map& fo
 }
 
 void note_attempt(const Call& call, Map more) {
-  more.set(kAttempted, unix_time());
+  more.set(kAttempted, epoch_seconds());
   call.note(more);
   call.commit();
 }

@@ -56,7 +56,7 @@ void Volume::await(std::string_view what, const std::function<bool()>& done) {
   if (done()) return;
   const std::string own = id();
   wait_for(cat(own, ' ', what), kLimit, [&] {
-    const Value seen = look_past_lag(unix_time(), [&] { return look_at_volume(client_, own); });
+    const Value seen = look_past_lag(epoch_seconds(), [&] { return look_at_volume(client_, own); });
     if (living_volume(seen).is_null()) throw Error(own + " was deleted meanwhile", "apply again");
     now_ = seen;
     return done();

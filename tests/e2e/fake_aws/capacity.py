@@ -28,6 +28,14 @@ QUOTAS = {
 }
 AMPLE_VCPUS = 1_000_000
 
+# moto knows of no offerings in China.
+for scope, places in [("region", ["cn-north-1"]), ("availability-zone", ["cn-north-1a", "cn-north-1b"])]:
+    INSTANCE_TYPE_OFFERINGS[scope]["cn-north-1"] = [
+        {"InstanceType": kind, "Location": place}
+        for kind in ("g4dn.xlarge", "g5.xlarge", "m5.large")
+        for place in places
+    ]
+
 
 @cache
 def _offered(region):

@@ -15,6 +15,7 @@ from harness import Project, wait_until
 from . import buckets, emulator, faults, file_systems, images, instances, inventory, networks, paging, tokens, volumes
 from .lag import Delays
 from .machines import NoMachines
+from .permissions import beyond_the_policy
 from .signatures import Key
 
 # Importing these registers their handlers.
@@ -76,6 +77,7 @@ class FakeAws:
         self.faults.clear()
         with self.lock:
             self.machines.close()
+        self.violations += beyond_the_policy(self.log)
         assert not self.violations, "\n".join(dict.fromkeys(self.violations))
 
     def new_key(self, account=ACCOUNT, temporary=False):

@@ -10,7 +10,6 @@ from .messages import Violation
 
 KNOWN = {"bootcmd", "hostname", "runcmd", "ssh_authorized_keys", "user", "users", "write_files"}
 WITHOUT_EFFECT = {"disable_root", "package_update", "package_upgrade", "preserve_hostname", "ssh_pwauth", "ssh"}
-WITHOUT_EFFECT |= {"repo_upgrade"}
 USER_SETTINGS = {"name", "ssh_authorized_keys", "sudo", "shell", "groups", "lock_passwd"}
 
 
