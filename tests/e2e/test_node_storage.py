@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from harness import Project, wait_until
 
-AWKWARD = "/mnt/it's \"100%\" $HOME \\d;#"
+AWKWARD = '/mnt/it\'s "100%" $HOME \\d;#'
 MOUNT = "nodes.a.storage.data"
 
 

@@ -59,7 +59,7 @@ def wait_for_boot(node, qemu, console):
 
 
 @contextmanager
-def guest(package_sets):
+def guest(package_sets, devices=()):
     assert shutil.which("qemu-system-x86_64"), "install qemu-system-x86"
     folder = image(package_sets)
     with tempfile.TemporaryDirectory() as scratch:
@@ -67,7 +67,8 @@ def guest(package_sets):
         node.known_hosts.write_text(f"[{node.address}]:{node.port} {(folder / 'host_key').read_text()}")
         console = Path(scratch, "console")
         console.touch()
-        with subprocess.Popen(qemu_command(node.port, console), cwd=folder, stdin=subprocess.DEVNULL) as qemu:
+        command = [*qemu_command(node.port, console), *devices]
+        with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL) as qemu:
             try:
                 wait_for_boot(node, qemu, console)
                 yield [node]
