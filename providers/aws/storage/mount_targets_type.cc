@@ -25,7 +25,7 @@ Schema targets_schema() {
                  {.name = "vpc", .replaces = true, .internal = true},
                  {.name = "subnets", .type = Field::Type::any, .doc = "a list for each group", .internal = true},
                  {.name = "sources", .type = Field::Type::any, .doc = "security groups, likewise", .internal = true}},
-      .outputs = {{"addresses", "of the mount targets, by zone"}},
+      .outputs = {{"id", "of the security group, if Ingot made one"}, {"addresses", "of the mount targets, by zone"}},
       .section = Schema::Section::none};
 }
 
@@ -94,7 +94,7 @@ Value find_group(Client& client, const Call& call) {
 }
 
 Value create_group(Client& client, const Call& call) {
-  call.note({{"id", {}}, {"created", {}}});
+  call.note({{"id", {}}, {"created", unix_time()}});
   Map tags = wanted_tags(call);
   tags.set(kFileSystemTag, call.inputs["file_system"]);
   const Map parameters = {{"GroupName", "ingot-nfs-" + call.key},
