@@ -3,7 +3,8 @@
 # Arguments: the command that logs in to the sandbox.
 set -euo pipefail
 mkdir root
-"$@" sudo tar --create --numeric-owner --one-file-system --warning=no-file-changed --directory=/ . |
+# tar ends with 1 if a file changes under it, as the journal may.
+{ "$@" sudo tar --create --numeric-owner --one-file-system --warning=no-file-changed --directory=/ . || (($? == 1)); } |
   tar --extract --numeric-owner --directory=root
 mv root/boot/vmlinuz-* vmlinuz
 mv root/boot/initrd.img-* initrd.img
