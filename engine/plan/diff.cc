@@ -73,6 +73,7 @@ void decide(Step& step, const State& state) {
 }
 
 void add_preview(Step& step, Preview preview) {
+  std::ranges::move(preview.warnings, std::back_inserter(step.warnings));
   if (preview.needless && !step.record) {
     step.action = Action::none;
     step.outputs = std::move(preview.outputs);
@@ -83,7 +84,6 @@ void add_preview(Step& step, Preview preview) {
                       : preview.disturbs && step.exists() && step.action != Action::replace && !step.reading.asleep;
   step.tasks = std::move(preview.tasks);
   step.foreseen_failures = std::move(preview.failures);
-  std::ranges::move(preview.warnings, std::back_inserter(step.warnings));
   step.waiting = std::move(preview.waiting);
   if (step.action == Action::create && step.role() == Schema::Role::resource) step.details = preview.differences;
   if (!preview.differences.empty() && (step.action == Action::none || step.action == Action::update)) {

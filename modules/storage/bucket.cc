@@ -26,14 +26,14 @@ void install_rclone(const Request& request, const Diff&) {
 }
 
 Strings rclone_command(const Value& mount, const Strings& arguments) {
+  const std::string& endpoint = mount["endpoint"].text();
   Strings argv = {rclone(),
                   "--config=",
-                  "--s3-provider=AWS",
+                  endpoint.empty() ? "--s3-provider=AWS" : "--s3-provider=Other",
                   "--s3-env-auth",
                   "--s3-no-check-bucket",
                   "--s3-region=" + mount["region"].text()};
-  if (const std::string& endpoint = mount["endpoint"].text(); !endpoint.empty())
-    argv.insert(argv.end(), {"--s3-endpoint=" + endpoint, "--s3-provider=Other"});
+  if (!endpoint.empty()) argv.push_back("--s3-endpoint=" + endpoint);
   argv.append_range(arguments);
   return argv;
 }
@@ -53,6 +53,7 @@ void require_access(const Value& mount, const std::string& remote) {
 
 void attach(const Value& mount, const MountPoint& point) {
   const std::string remote = ":s3:" + mount["source"].text();
+  if (!fs::exists("/dev/fuse")) throw Error("a bucket is mounted through FUSE, and the node has no /dev/fuse");
   require_access(mount, remote);
   // Every user can use the machine's role, so the files' modes could protect nothing.
   const Strings arguments =

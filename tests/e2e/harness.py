@@ -99,7 +99,8 @@ class Project:
         return shlex.split(self.record(node)["login"])
 
     def on(self, node, command):
-        done = subprocess.run([*self.login(node), command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        line = [*self.login(node), command]
+        done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True, env=self.env)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

@@ -494,10 +494,9 @@ def test_scratch_space_is_kept_over_a_reboot_and_made_again_after_a_stop(backed_
     subprocess.run(["mkfs.ext4", "-q", local], check=True)
     project = aws.project()
     describe(project, None)
-    project.write((project / "ingot.yaml").read_text().replace("m5.large", "m5d.large"))
     apply(project)
     wait_until(lambda: aws.machines.on(instance_of(project), "cat /sys/class/block/*/device/serial || true"))
-    assert "is already used for something else" in project.run("plan").stdout + project.transcript
+    assert "is already used for something else" in project.run("plan").stderr
     assert project.changes() == {}
 
     project.on("a", "sudo wipefs -aq $(cat /run/AWS1234)")
@@ -543,7 +542,10 @@ def test_a_bucket_is_mounted_with_the_instance_role(backed_aws, aws_server):
     with ThreadingHTTPServer((HOST_ADDRESS, 0), partial(SimpleHTTPRequestHandler, directory=programs)) as mirror:
         Thread(target=mirror.serve_forever, daemon=True).start()
         url = f"http://{HOST_ADDRESS}:{mirror.server_port}"
-        aws.machines.image_script = f"curl -fso /bin/fusermount3 {url}/fuse3/bin/fusermount3; chmod +x /bin/fusermount3"
+        aws.machines.image_script = f"""
+            curl -fso /bin/fusermount3 {url}/fuse3/bin/fusermount3 && chmod +x /bin/fusermount3
+            echo c /dev/fuse 0666 - - - 10:229 > /etc/tmpfiles.d/fuse.conf && systemd-tmpfiles --create --prefix=/dev
+        """
         project = aws.project()
         describe(project, f"{BUCKET}, name: runs", top=f"mirrors: {{ conda: '{url}' }}")
         apply(project)

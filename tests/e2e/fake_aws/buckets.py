@@ -34,6 +34,7 @@ def create_bucket(request, proceed):
         request.body = b""
         del request.headers["Content-Length"]
     reply = proceed()
-    if is_new and reply.status == 200 and "Tags" in settings:
-        emulator.s3(request).put_bucket_tagging(name, filters.tag_dict(settings["Tags"]))
+    if is_new and reply.status == 200:
+        # moto would give it the tags of the last bucket of that name.
+        emulator.s3(request).put_bucket_tagging(name, filters.tag_dict(settings.get("Tags", [])))
     return reply
