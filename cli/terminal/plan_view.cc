@@ -103,6 +103,8 @@ Styled node_text(const std::vector<const Step*>& steps, bool all) {
       add_change(*step, "machine",
                  cat(split(step->type->schema().type, '.')[0], hardware.is_text() ? ", " + hardware.text() : ""), all,
                  rows);
+    } else if (step->type->schema().section == Schema::Section::storage) {
+      add_change(*step, step->address, step->type->schema().type, all, rows);
     } else if (step->role() == Role::layer) {
       const Value& summary = step->outputs["summary"];
       const std::string part = step->address.substr(own_part);
