@@ -175,7 +175,7 @@ std::vector<Machine> Fleet::await_start(std::span<const Call> calls) {
   return machines;
 }
 
-std::vector<Machine> Fleet::launch(std::span<const Call> calls) {
+void Fleet::launch(std::span<const Call> calls) {
   std::map<std::string, Calls> by_token;
   for (const Call& call : calls) {
     if (const Value& token = call.outputs["attempt"]["token"]; token.is_text()) by_token[token.text()].push_back(&call);
@@ -193,7 +193,6 @@ std::vector<Machine> Fleet::launch(std::span<const Call> calls) {
     zones = {place({waiting.begin(), rest}, zones)};
     waiting.erase(waiting.begin(), rest);
   }
-  return await_start(calls);
 }
 
 std::optional<Machine> Fleet::find(const Call& call) {

@@ -57,8 +57,10 @@ class Fleet {
  public:
   explicit Fleet(MachineApi& api);
 
-  // Notes the outputs `id` and `created` on each, and returns their machines, in order, once none is starting.
-  std::vector<Machine> launch(std::span<const Call> calls);
+  // Notes the outputs `id` and `created` on each.
+  void launch(std::span<const Call> calls);
+  // Their machines, in order, once none is starting.
+  std::vector<Machine> await_start(std::span<const Call> calls);
   // The machine that the call's `id` or `attempt` stands for; nothing if it is proven that there is none.
   std::optional<Machine> find(const Call& call);
   // Waits until it is in one of these states. Throws Error if it has ended instead.
@@ -74,7 +76,6 @@ class Fleet {
   bool replay(const Value& attempt, const Calls& calls);
   void settle(const Calls& calls);
   std::string place(const Calls& calls, const Strings& zones);
-  std::vector<Machine> await_start(std::span<const Call> calls);
 
   MachineApi& api_;
   Batcher descriptions_, terminations_;

@@ -509,6 +509,27 @@ def test_nobody_creates_a_node_that_they_could_not_log_in_to(aws, project):
     assert aws.inventory() == {}
 
 
+def test_with_no_team_a_node_gets_its_creators_key_and_the_plan_is_the_same_for_all(aws, project):
+    key = project / "mine.pem"
+    subprocess.run(["ssh-keygen", "-q", "-t", "rsa", "-b", "2048", "-m", "PEM", "-N", "", "-f", key], check=True)
+    public = (project / "mine.pem.pub").rename(project / "elsewhere").read_text().split()[1]
+    declare(project, groups={"a": {"gpus": "T4"}, "b": {"gpus": "L4", "ssh": {"key": "mine.pem"}}})
+    project.apply(CLOUD)
+    given = {each.params["InstanceType"]: user_data(each) for each in aws.requests("RunInstances")}
+    assert [line.split()[1] for line in given["g4dn.xlarge"]["ssh_authorized_keys"]] == [aws.public_key().split()[1]]
+    assert [line.split()[1] for line in given["g6.xlarge"]["ssh_authorized_keys"]] == [public]
+    assert project.changes(CLOUD, **aws.env("ben")) == {}
+
+
+def test_the_settings_of_the_ssh_provider_are_not_a_cloud_groups(project):
+    project.write("""
+        name: lab
+        providers: { ssh: { known_hosts: office_hosts }, aws: { ssh_from: [] } }
+        nodes: { gpu: { provider: aws, gpus: L4 } }
+    """)
+    project.run("validate")
+
+
 def test_the_policy_allows_nothing_that_is_not_needed():
     """That it allows enough, the stand-in checks in every test."""
     sources = [path for folder in ("aws", "state") for path in (ROOT / "providers" / folder).rglob("*.[ch]*")]
@@ -553,6 +574,14 @@ def test_logins_keys_and_host_keys_on_a_machine(backed_aws):
     assert project.changes() == {}
     project.run("start", "gpu")
     assert logs_in("ana")
+
+    project.run("reboot", "gpu")
+
+    # It is its own jump host, whose key is checked as any host's is.
+    node = project.record("gpu-0")
+    (aws.folder / "homes/ana/.ssh/known_hosts").write_text(f"{node['public_ip']} {node['host_key']}\n")
+    apply(["ana", "ci"], disk=120, instance_type="m5.xlarge", ssh={"jump": f"lab@{node['public_ip']}"})
+    assert project.login("gpu-0")[1:3] == ["-J", f"lab@{node['public_ip']}"]
 
     project.write(RELAY, "relay.py")
     proxy = {"proxy_command": f"{shlex.quote(sys.executable)} {project / 'relay.py'} %h %p %i"}

@@ -132,7 +132,7 @@ void set_tags(Client& client, const Call& call, const Value& instance, Strings d
       ids.push_back(interface["networkInterfaceId"]);
     List keys;
     for (const std::string& key : dropped) keys.push_back(Map{{"Key", key}});
-    client.ec2("CreateTags", {{"ResourceId", ids}, {"Tag", tag_list(group_tags(call))}});
+    client.ec2("CreateTags", {{"ResourceId", ids}, {"Tag", tag_list(volume_tags(call))}});
     if (!keys.empty()) client.ec2("DeleteTags", {{"ResourceId", ids}, {"Tag", keys}});
   }
   Map wanted = node_tags(call);

@@ -90,9 +90,9 @@ class Ec2Machines : public MachineApi {
 
   Strings run(const Calls& calls, const std::string& token, const std::string& zone) override {
     Map request = request_for(calls, zone);
-    const Map shared = group_tags(*calls[0]);
-    List tags = {tag_specification("instance", launch_tags(calls, token)), tag_specification("volume", shared),
-                 tag_specification("network-interface", shared)};
+    List tags = {tag_specification("instance", launch_tags(calls, token)),
+                 tag_specification("volume", volume_tags(*calls[0])),
+                 tag_specification("network-interface", interface_tags(*calls[0]))};
     request.update({{"ClientToken", token}, {"TagSpecification", tags}});
     Strings ids(calls.size());
     const Value reservation = send(request);
@@ -112,7 +112,7 @@ class Ec2Machines : public MachineApi {
   }
 
   List launched_with(const std::string& token) override {
-    return list_objects(client_, kInstances, {{cat("tag:", kLaunchTag), token}});
+    return list_objects(client_, kInstances, {{cat("tag:", kLaunchTag), token + "/*"}});
   }
   List describe(const Strings& ids) override { return list_by_id(client_, kInstances, ids); }
   Machine machine(const Value& description) const override { return machine_of(description); }

@@ -1,12 +1,15 @@
 #include "providers/aws/compute/instances.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
+
+#include "base/parallel.h"
+#include "providers/cloud/lag.h"
 
 namespace ingot::aws {
 namespace {
 
-constexpr const char* kSizeTag = "ingot-launch-size";
 constexpr std::string_view kRosterTag = "ingot-roster-";
 // EC2 allows 50 tags of 256 characters.
 constexpr size_t kTagLength = 256, kMostRosterTags = 14;
@@ -16,10 +19,15 @@ std::string roster_entry(const Call& call) { return cat(call.address.substr(kSec
 
 }  // namespace
 
-Map group_tags(const Call& call) {
+Map volume_tags(const Call& call) {
   Map tags = call.inputs["tags"].map();
   tags.update(deployment_tags(call.deployment));
-  tags.set(kGroupTag, call.inputs["group"]);
+  return tags;
+}
+
+Map interface_tags(const Call& call) {
+  Map tags = call.inputs["tags"].map();
+  tags.set(kProjectTag, call.deployment.name);
   return tags;
 }
 
@@ -33,8 +41,8 @@ Map node_tags(const Call& call) {
 
 Map launch_tags(const Calls& calls, const std::string& token) {
   const Call& first = *calls[0];
-  Map tags = calls.size() == 1 ? node_tags(first) : group_tags(first);
-  tags.update({{kLaunchTag, token}, {kSizeTag, cat(calls.size())}});
+  Map tags = calls.size() == 1 ? node_tags(first) : volume_tags(first);
+  tags.update({{kLaunchTag, cat(token, '/', calls.size())}, {kGroupTag, first.inputs["group"]}});
   if (calls.size() == 1) return tags;
   if (first.inputs["image_pin"].is_text()) tags.set(kImageTag, first.inputs["image_pin"]);
   std::string roster;
@@ -53,10 +61,24 @@ size_t roster_limit(const Calls& calls) {
   return count;
 }
 
-Strings roster_tags(const Value& instance) {
-  Strings names = tags_of(instance).keys();
-  std::erase_if(names, [](const std::string& name) { return !name.starts_with(kRosterTag); });
-  return names;
+void name_instances(Client& client, std::span<const Call> calls) {
+  constexpr size_t kThreads = 8, kMostResources = 1000;
+  auto ask = [&](const char* action, const List& ids, const List& tags) {
+    retry_while({"InvalidInstanceID.NotFound"}, 4 * listing_lag(),
+                [&] { client.ec2(action, {{"ResourceId", ids}, {"Tag", tags}}); });
+  };
+  parallel_for(calls.size(), kThreads, [&](size_t i) {
+    const Call& call = calls[i];
+    const Map own = {{"Name", wanted_tags(call)["Name"]}, {kAddressTag, call.address}, {kKeyTag, call.key}};
+    if (call.outputs["id"].is_text()) ask("CreateTags", {call.outputs["id"]}, tag_list(own));
+  });
+  List ids, rosters;
+  for (const Call& call : calls) {
+    if (call.outputs["id"].is_text()) ids.push_back(call.outputs["id"]);
+  }
+  for (size_t i = 0; i < kMostRosterTags; ++i) rosters.push_back(Map{{"Key", cat(kRosterTag, i)}});
+  for (const auto& some : ids | std::views::chunk(kMostResources))
+    ask("DeleteTags", List(some.begin(), some.end()), rosters);
 }
 
 Map identity_of(const Value& instance) {
@@ -77,6 +99,7 @@ Machine machine_of(const Value& instance) {
                                                                 {"stopping", stopping},    {"stopped", stopped},
                                                                 {"shutting-down", ending}, {"terminated", gone}};
   const Map tags = identity_of(instance);
+  const std::string& launch = tags[kLaunchTag].text();
   const std::string& state = instance["instanceState"]["name"].text();
   if (!kStates.contains(state))
     throw Error(cat(instance["instanceId"].text(), " is in the unknown state `", state, '`'));
@@ -84,7 +107,7 @@ Machine machine_of(const Value& instance) {
           .zone = instance["placement"]["availabilityZone"].text(),
           .key = tags[kKeyTag].text(),
           .state = kStates.at(state),
-          .launch_size = static_cast<size_t>(parse_integer(tags[kSizeTag].text()).value_or(1)),
+          .launch_size = static_cast<size_t>(parse_integer(launch.substr(launch.find('/') + 1)).value_or(1)),
           .reason = instance["stateReason"]["message"].text(),
           .description = instance};
 }

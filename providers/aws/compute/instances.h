@@ -11,17 +11,18 @@ namespace ingot::aws {
 
 constexpr const char* kGroupTag = "ingot-group";
 constexpr const char* kImageTag = "ingot-image";
-constexpr const char* kLaunchTag = "ingot-launch";
+constexpr const char* kLaunchTag = "ingot-launch";  // TOKEN/COUNT
 
-// What a node's volumes and interfaces carry: all that is the same for its group.
-Map group_tags(const Call& call);
+// What a node's root volume and its interfaces carry. They end with it, so they need no name of their own.
+Map volume_tags(const Call& call);
+Map interface_tags(const Call& call);
 // What its instance carries, beside the tags of its launch.
 Map node_tags(const Call& call);
 Map launch_tags(const Calls& calls, const std::string& token);
 // How many of the first calls fit a roster.
 size_t roster_limit(const Calls& calls);
-// The names of an instance's tags that hold one.
-Strings roster_tags(const Value& instance);
+// Gives each launched instance tags of its own, and then takes the roster away.
+void name_instances(Client& client, std::span<const Call> calls);
 // An instance's tags, with the address and key from its roster if it has none of its own.
 Map identity_of(const Value& instance);
 

@@ -1,6 +1,5 @@
 // `provider: aws`: EC2 instances.
 #include <algorithm>
-#include <ranges>
 
 #include "base/parallel.h"
 #include "providers/aws/aws_type.h"
@@ -118,20 +117,17 @@ class AwsNode : public AwsType, public GroupLayouts, public Launcher, public Pow
   }
 
   void launch(std::span<const Call> calls) override {
-    constexpr size_t kTaggers = 8;
     Client& client = client_at(Place::of(calls[0].inputs));
     std::vector<bool> resumed;
     for (const Call& call : calls) {
       enter(call);
       resumed.push_back(is_unfinished(call));
     }
-    const std::vector<Machine> machines = fleet_at(client.place()).launch(calls);
+    Fleet& fleet = fleet_at(client.place());
+    fleet.launch(calls);
     calls[0].commit();
-    parallel_for(calls.size(), kTaggers, [&](size_t i) {
-      const Value& instance = machines[i].description;
-      if (machines[i].lives() && !tags_of(instance).find(kKeyTag)) name_instance(client, calls[i], instance);
-    });
-    drop_rosters(client, machines);
+    if (calls.size() > 1 || resumed[0]) name_instances(client, calls);
+    const std::vector<Machine> machines = fleet.await_start(calls);
     const std::lock_guard lock(mutex_);
     for (size_t i = 0; i < calls.size(); ++i) launched_[calls[i].key] = {machines[i], resumed[i]};
   }
@@ -320,31 +316,6 @@ class AwsNode : public AwsType, public GroupLayouts, public Launcher, public Pow
     const std::lock_guard lock(mutex_);
     const auto found = launched_.find(call.key);
     return found == launched_.end() ? std::nullopt : std::optional(found->second);
-  }
-
-  static void name_instance(Client& client, const Call& call, const Value& instance) {
-    const Map has = tags_of(instance);
-    Map own;
-    for (const auto& [key, value] : wanted_tags(call)) {
-      if (!has.find(key)) own.set(key, value);
-    }
-    retry_while({"InvalidInstanceID.NotFound"}, listing_lag(), [&] {
-      client.ec2("CreateTags", {{"ResourceId", List{instance["instanceId"]}}, {"Tag", tag_list(own)}});
-    });
-  }
-
-  static void drop_rosters(Client& client, const std::vector<Machine>& machines) {
-    constexpr size_t kMostResources = 1000;
-    List ids, keys;
-    std::set<std::string> names;
-    for (const Machine& machine : machines) {
-      const Strings own = machine.lives() ? roster_tags(machine.description) : Strings();
-      if (!own.empty()) ids.emplace_back(machine.id);
-      names.insert_range(own);
-    }
-    for (const std::string& name : names) keys.push_back(Map{{"Key", name}});
-    for (const auto& some : ids | std::views::chunk(kMostResources))
-      client.ec2("DeleteTags", {{"ResourceId", List(some.begin(), some.end())}, {"Tag", keys}});
   }
 
   Machine converge(Client& client, const Call& call, Machine machine) {
