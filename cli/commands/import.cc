@@ -82,11 +82,9 @@ Styled proposal_text(const World& world, const Import& import) {
 
 Styled handover_text(const Handover& handover) {
   Styled text;
-  if (!handover.left.empty()) {
-    text += cat("\nLeft to Terraform: ", join_some(handover.left, 12),
-                ".\nWhat was imported may still use some of it, so mind `terraform destroy`.\n");
-  }
+  if (!handover.left.empty()) text += cat("\nLeft to Terraform: ", join_some(handover.left, 12), ".\n");
   if (handover.forget.empty()) return text;
+  if (!handover.left.empty()) text += "What was imported may still use some of it, so mind `terraform destroy`.\n";
   Strings words;
   for (const std::string& address : handover.forget) words.push_back(shell_quote(address));
   return text +
@@ -133,6 +131,9 @@ int run(const Options& options, const ImportFlags& flags) {
   const Import import = plan_import(world, workspace.load_options(), std::move(requests));
   for (const Import::Passed& passed : import.passed)
     console().note(cat("Passed over ", passed.origin.empty() ? passed.id : passed.origin, ": ", passed.reason, ".\n"));
+  if (import.objects.empty() && !import.passed.empty() &&
+      std::ranges::none_of(import.passed, &Import::Passed::is_recorded))
+    throw Error("none of its objects could be imported", "if they are in another account, name its --profile");
   if (!import.objects.empty()) {
     seek_approval(options, proposal_text(world, import), "Import them?");
     scaffold.keep();

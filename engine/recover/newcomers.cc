@@ -96,8 +96,7 @@ std::vector<Evaluated> evaluate(const World& world, const std::map<size_t, Newco
       if (!record && inputs.known() && needs_no_tag(*resource.type)) {
         const Preview preview = resource.type->preview({world.deployment, resource.address, {}, inputs});
         known.update(preview.outputs);
-        if (Value(preview.outputs).known() && preview.overwrites.empty())
-          all[i].foreseen = preview.outputs;
+        if (Value(preview.outputs).known() && preview.overwrites.empty()) all[i].foreseen = preview.outputs;
       }
     } catch (const Error&) {
       // What is wrong with the rest of the project is for the next plan to tell.

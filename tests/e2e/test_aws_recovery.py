@@ -342,6 +342,7 @@ def test_what_cannot_be_imported_is_refused_with_the_cause(aws):
         (["a b", machine], "cannot be the name of a node"),
         (["storage.x", machine], "is a machine"),
         ([machine], "ingot import NAME ID"),
+        ([TERRAFORM_STATE], "none of its objects could be imported"),
         (["ingot.yaml"], "is not a Terraform state"),
     ]:
         assert cause in project.error("import", *arguments, "--yes")
