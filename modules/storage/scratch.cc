@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/wait.h"
 #include "modules/storage/block_device.h"
 #include "modules/storage/mount_source.h"
 
@@ -26,8 +27,7 @@ void require_free(const BlockDevice& disk) {
 BlockDevice stripe(const std::vector<BlockDevice>& disks) {
   Strings members;
   for (const BlockDevice& disk : disks) members.push_back(disk.path());
-  // udev may have begun to put it together, and may be at it still.
-  if (find_program("udevadm")) run({{"udevadm", "settle", "--timeout=30"}});
+  // udev may have put some of it together.
   for (const BlockDevice& disk : disks) {
     if (const auto array = disk.holder()) run_checked({{"mdadm", "--stop", array->path()}});
   }
@@ -51,8 +51,10 @@ std::vector<Tool> tools(const Value& mount) {
 }
 
 void attach(const Value& mount, const MountPoint& point) {
+  // Early in a boot they are still being found. A node that was resized may have none.
+  if (!wait_until(std::chrono::seconds(30), [&] { return !local_disks(mount).empty(); })) return;
+  if (find_program("udevadm")) run({{"udevadm", "settle", "--timeout=30"}});
   const std::vector<BlockDevice> disks = local_disks(mount);
-  if (disks.empty()) return;
   std::ranges::for_each(disks, require_free);
   const bool survived = std::ranges::all_of(disks, is_scratch);
   const BlockDevice device = disks.size() == 1 ? disks[0] : stripe(disks);

@@ -408,6 +408,8 @@ def with_disks(aws, model="Amazon Elastic Block Store"):
     aws.machines.image_script = "\n".join(
         [
             cloud_init.write("/sbin/plug", PLUG),
+            # Growing a mounted ext4 takes a capability that a container may lack. The guest's test does it for real.
+            cloud_init.write("/sbin/resize2fs", "#!/bin/sh\nblockdev --getsize64 $1 > /run/grown\n"),
             cloud_init.write(
                 "/etc/systemd/system/plug.service",
                 f"[Service]\nExecStart={command}\n[Install]\nWantedBy=multi-user.target\n",
@@ -446,9 +448,6 @@ def test_a_disk_is_formatted_once_and_keeps_its_files_through_everything(backed_
 
     describe(project, f"{DISK}, size: 2GB")
     project.on("a", "cd /data; setsid sleep 600 >/dev/null 2>&1 &")
-    # Growing a mounted ext4 takes a capability that a container may lack. The guest's test does it for real.
-    stand_in = cloud_init.write("/sbin/resize2fs", "#!/bin/sh\nblockdev --getsize64 $1 > /run/grown\n")
-    aws.machines.on(instance_of(project), stand_in)
     project.apply()
     assert project.on("a", "pgrep -fx 'sleep 600' >/dev/null && cat /run/grown") == str(2 << 30)
 
