@@ -80,7 +80,7 @@ Value find_volume(Client& client, const Call& call) {
 Value create_volume(Client& client, const Call& call) {
   // A token that has made a volume, since deleted, would only name that one again.
   const std::string token = call.key + call.outputs["id"].text();
-  note_attempt(call, {{"id", {}}, {"created", unix_time()}});
+  note_attempt(call, {{"id", {}}, {"created", epoch_seconds()}});
   Map tags = wanted_tags(call);
   tags.set(kBlankTag, call.deployment.owner);
   Map volume = client

@@ -144,7 +144,7 @@ class FileSystemType : public StorageType, public StorageLayouts {
   Map create(const Call& call) override {
     Client& client = enter(call);
     if (const Value found = find_file_system(client, call); !found.is_null()) return finish(client, call, found);
-    note_attempt(call, {{"id", {}}, {"created", unix_time()}});
+    note_attempt(call, {{"id", {}}, {"created", epoch_seconds()}});
     const Map body = {{"CreationToken", token_of(call)},
                       {"Encrypted", true},
                       {"PerformanceMode", "generalPurpose"},

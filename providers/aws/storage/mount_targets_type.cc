@@ -94,7 +94,7 @@ Value find_group(Client& client, const Call& call) {
 }
 
 Value create_group(Client& client, const Call& call) {
-  call.note({{"id", {}}, {"created", unix_time()}});
+  call.note({{"id", {}}, {"created", epoch_seconds()}});
   Map tags = wanted_tags(call);
   tags.set(kFileSystemTag, call.inputs["file_system"]);
   const Map parameters = {{"GroupName", "ingot-nfs-" + call.key},
