@@ -580,8 +580,10 @@ def test_logins_keys_and_host_keys_on_a_machine(backed_aws):
     # It is its own jump host, whose key is checked as any host's is.
     node = project.record("gpu-0")
     (aws.folder / "homes/ana/.ssh/known_hosts").write_text(f"{node['public_ip']} {node['host_key']}\n")
-    apply(["ana", "ci"], disk=120, instance_type="m5.xlarge", ssh={"jump": f"lab@{node['public_ip']}"})
-    assert project.login("gpu-0")[1:3] == ["-J", f"lab@{node['public_ip']}"]
+    with (aws.folder / "homes/ana/ssh_config").open("a") as config:
+        config.write(f"Host bastion\nHostName {node['public_ip']}\nUser lab\n")
+    apply(["ana", "ci"], disk=120, instance_type="m5.xlarge", ssh={"jump": "bastion"})
+    assert project.login("gpu-0")[1:3] == ["-J", "bastion"]
 
     project.write(RELAY, "relay.py")
     proxy = {"proxy_command": f"{shlex.quote(sys.executable)} {project / 'relay.py'} %h %p %i"}
