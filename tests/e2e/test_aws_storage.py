@@ -455,8 +455,8 @@ def test_a_disk_is_formatted_once_and_keeps_its_files_through_everything(backed_
     assert project.changes() == {}
     assert project.on("a", "cat /data/file") == "kept"
 
-    project.run("destroy", "--yes")
-    project.apply()
+    aws.ec2.terminate_instances(InstanceIds=[instance_of(project)])
+    project.apply("--repair")
     assert project.on("a", "cat /data/file") == "kept"
 
     # With its signature damaged it looks blank to a probe, on a node that has never seen it.
