@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(ingot VERSION 0.2.0 LANGUAGES C CXX)
+project(ingot VERSION 0.3.0 LANGUAGES C CXX)
 
 option(INGOT_TESTS "Build the tests" ON)
 

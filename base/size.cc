@@ -13,7 +13,7 @@ std::optional<int64_t> parse_gibibytes(std::string_view text) {
   const char* end = spelling.data() + spelling.size();
   double number = 0;
   const auto [rest, error] = std::from_chars(spelling.data(), end, number, std::chars_format::fixed);
-  if (error != std::errc() || !(number > 0 && number < kLargest)) return std::nullopt;
+  if (error != std::errc() || std::isnan(number) || number <= 0 || number >= kLargest) return std::nullopt;
   const std::string_view unit = trim({rest, end});
   if (unit.empty()) return static_cast<int64_t>(std::ceil(number));
   const size_t prefix = std::string_view("mgt").find(unit[0]);

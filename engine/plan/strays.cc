@@ -186,7 +186,7 @@ Diagnostic namesakes_problem(const World& world, const std::vector<Stray>& objec
                     env.empty() ? "" : " --env ", env, '`')};
 }
 
-Strays::Strays(const World& world, const PlanOptions& options, TagSurvey survey, Store* store)
+Strays::Strays(const World& world, const PlanOptions& options, const TagSurvey& survey, Store* store)
     : failures_(survey.failures), warnings_(survey.warnings()) {
   std::vector<Stray> lacking = unrecorded(world.state, survey.objects);
   std::erase_if(lacking, [](const Stray& stray) { return is_note(stray.object); });

@@ -50,7 +50,7 @@ class Strays {
  public:
   Strays() = default;
   // Throws Error if another owner has the project's name, unless this is a destroy with something of its own to remove.
-  Strays(const World& world, const PlanOptions& options, TagSurvey survey, Store* store);
+  Strays(const World& world, const PlanOptions& options, const TagSurvey& survey, Store* store);
 
   // Throws Error if the step would create what exists already, or what may for all that the survey could see.
   void refuse_twin(const Step& step) const;

@@ -43,7 +43,8 @@ std::vector<Reading> AwsType::read(std::span<const Call> calls) {
     std::vector<size_t> positions;
     std::vector<Call> here;
     for (size_t i : batches[batch].second) {
-      if ((readings[i].failure = wrong_account(client, calls[i]))) continue;
+      readings[i].failure = wrong_account(client, calls[i]);
+      if (readings[i].failure) continue;
       positions.push_back(i);
       here.push_back(calls[i]);
     }

@@ -34,7 +34,7 @@ class CachedSession {
  private:
   void load() {
     fields_ = content_or_null(read_file_if_present(file_).value_or("")).map();
-    if (!fields_.find("accessToken")) throw signed_out_;
+    if (!fields_.find("accessToken")) throw Error(signed_out_.diagnostics());
   }
 
   const fs::path file_;
