@@ -200,6 +200,11 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         pass
 
 
+def efa_installer():
+    script = "mkdir -p /opt/amazon; echo '# EFA installer version: 1.50.0' >/opt/amazon/efa_installed_packages"
+    return archive({"aws-efa-installer/efa_installer.sh": program(script)})
+
+
 class Repository(http.server.ThreadingHTTPServer):
     def __init__(self, folder, address):
         self.root = folder / "www"
@@ -212,10 +217,7 @@ class Repository(http.server.ThreadingHTTPServer):
             self.add_debs(self.nvidia(system), "NVIDIA CUDA", nvidia_packages(system))
             (self.nvidia(system) / "3bf863cc.pub").write_bytes(self.gpg("--armor", "--export"))
         self.add_debs(self.root / "distribution", "Distribution", distribution_packages("debian12"))
-        installer = program(
-            "mkdir -p /opt/amazon; echo '# EFA installer version: 1.50.0' >/opt/amazon/efa_installed_packages"
-        )
-        (self.root / EFA).write_bytes(archive({"aws-efa-installer/efa_installer.sh": installer}))
+        (self.root / EFA).write_bytes(efa_installer())
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def nvidia(self, system):

@@ -12,14 +12,27 @@ import boto3
 import botocore.config
 from harness import Project, wait_until
 
-from . import buckets, emulator, faults, file_systems, images, instances, inventory, networks, paging, tokens, volumes
+from . import (
+    buckets,
+    emulator,
+    faults,
+    file_systems,
+    images,
+    instances,
+    inventory,
+    networks,
+    paging,
+    roles,
+    tokens,
+    volumes,
+)
 from .lag import Delays
 from .machines import NoMachines
 from .permissions import beyond_the_policy
 from .signatures import Key
 
 # Importing these registers their handlers.
-HANDLERS = [buckets, file_systems, networks, paging, tokens, volumes]
+HANDLERS = [buckets, file_systems, networks, paging, roles, tokens, volumes]
 
 ACCOUNT, OTHER_ACCOUNT = "123456789012", "210987654321"
 TESTER_KEYS = {account: Key.new(account) for account in (ACCOUNT, OTHER_ACCOUNT)}

@@ -19,6 +19,16 @@ def _user_data(request):
     return base64.b64decode(request.params.get("UserData", ""))
 
 
+def _at_each_boot(name, command):
+    """Lines that run it now as well."""
+    unit = f"[Unit]\nDefaultDependencies=no\nBefore=sysinit.target\n[Service]\nType=oneshot\nExecStart={command}\n"
+    return [
+        command,
+        cloud_init.write(f"/etc/systemd/system/{name}.service", unit),
+        f"ln -sf ../{name}.service /etc/systemd/system/sysinit.target.wants/",
+    ]
+
+
 class NoMachines:
     def launch(self, request, instances):
         if not request.by_tester and request.aws.checking:
@@ -30,7 +40,10 @@ class NoMachines:
     def destroy(self, instance):
         pass
 
-    def give_addresses(self, instance):
+    def reserve(self, elastic_ip):
+        pass
+
+    def route(self, elastic_ip, instance):
         pass
 
     def host_key(self, instance):
@@ -78,7 +91,7 @@ class Sandboxes:
         self.folder = Path(tempfile.mkdtemp(dir="/var/tmp"))
         cache = Path(os.environ.get("INGOT_SANDBOX_CACHE", "/var/cache/ingot/sandbox"))
         self.shares = cache / "downloads" / f"efs-{self.folder.name}"
-        self.sandboxes = {}
+        self.sandboxes, self.elastic_ips = {}, []
         self.image_script = ""  # run as root on each new machine, as if its image had been made so
 
     def on(self, instance_id, script):
@@ -101,7 +114,7 @@ class Sandboxes:
         script = "\n".join([*lines, *first_boot, "cat /etc/ssh/ssh_host_ed25519_key.pub"])
         printed = sandbox.as_root(f"{cloud_init.write('/run/first-boot', script)}; sh -e /run/first-boot </dev/null")
         sandbox.host_key = " ".join(printed.splitlines()[-1].split()[:2])
-        self.give_addresses(instance)
+        self._give_addresses(instance)
 
     def _nfs(self):
         """A sandbox cannot mount NFS, so a file system is a folder that they all see, named by its mount target."""
@@ -111,13 +124,9 @@ class Sandboxes:
 
     def _way_to_aws(self, sandbox):
         bridge = ipaddress.ip_network(f"{sandbox.address}/22", strict=False)[1]
-        route = f"/bin/ip route replace {HOST_ADDRESS} via {bridge}"
-        unit = f"[Unit]\nDefaultDependencies=no\nBefore=sysinit.target\n[Service]\nType=oneshot\nExecStart={route}\n"
         metadata = f"AWS_EC2_METADATA_SERVICE_ENDPOINT={self.aws.url}"
         return [
-            route,
-            cloud_init.write("/etc/systemd/system/route-to-aws.service", unit),
-            "ln -s ../route-to-aws.service /etc/systemd/system/sysinit.target.wants/",
+            *_at_each_boot("route-to-aws", f"/bin/ip route replace {HOST_ADDRESS} via {bridge}"),
             # These machines have no way out, and so no use for the sandboxes' proxy.
             "rm /etc/systemd/system.conf.d/ingot-proxy.conf /etc/apt/apt.conf.d/90ingot-proxy",
             cloud_init.write("/etc/environment", f"{metadata}\n"),
@@ -125,14 +134,24 @@ class Sandboxes:
             "systemctl daemon-reexec",
         ]
 
-    def give_addresses(self, instance):
-        for invented in filter(None, [instance.private_ip, instance.public_ip]):
+    def _give_addresses(self, instance):
+        for invented in {instance.private_ip, instance.public_ip} - {None, *self.elastic_ips}:
             self.aws.real_addresses[invented] = self.sandboxes[instance.id].address
+
+    def reserve(self, elastic_ip):
+        """It is told to the client before it has a machine, so it needs an address of its own."""
+        self.elastic_ips.append(elastic_ip)
+        self.aws.real_addresses[elastic_ip] = f"198.51.100.{len(self.elastic_ips)}"
+
+    def route(self, elastic_ip, instance):
+        sandbox, address = self.sandboxes[instance.id], self.aws.real_addresses[elastic_ip]
+        sandbox.as_root("\n".join(_at_each_boot("elastic-ip", f"/bin/ip address replace {address}/32 dev lo")))
+        subprocess.run(["ip", "route", "replace", address, "via", sandbox.address], check=True)
 
     def power(self, instance, command):
         sandbox = self.sandboxes[instance.id]
         sandbox.project.run(command, "n-0", *(["--interrupt"] if command != "start" else []))
-        self.give_addresses(instance)
+        self._give_addresses(instance)
 
     def destroy(self, instance):
         self.sandboxes.pop(instance.id).destroy()

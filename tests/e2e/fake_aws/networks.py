@@ -50,6 +50,13 @@ def delete_vpc(request, proceed):
     return proceed()
 
 
+@handles("ec2:AllocateAddress")
+def allocate_address(request, proceed):
+    result = proceed()
+    request.aws.machines.reserve(result["PublicIp"])
+    return result
+
+
 @handles("ec2:AssociateAddress")
 def associate_address(request, proceed):
     ec2, params = emulator.ec2(request), request.params
@@ -63,8 +70,9 @@ def associate_address(request, proceed):
         raise AwsError("IncorrectInstanceState", f"The {instance.state} instance is not in a valid state.")
     result = proceed()
     if instance:
-        ec2.address_by_allocation([params["AllocationId"]])[0].instance = instance
-        request.aws.machines.give_addresses(instance)
+        address = ec2.address_by_allocation([params["AllocationId"]])[0]
+        address.instance = instance
+        request.aws.machines.route(address.public_ip, instance)
     return result
 
 
