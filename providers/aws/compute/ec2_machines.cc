@@ -187,14 +187,17 @@ class Ec2Machines : public MachineApi {
                                     "InvalidPlacementGroup.Unknown"};
     const int64_t deadline = epoch_seconds() + 2 * listing_lag();
     Value reservation;
+    bool is_in_doubt = false;
     wait_for("EC2 to catch up", std::chrono::seconds(2 * listing_lag()) + std::chrono::minutes(10), [&] {
       try {
         reservation = client_.ec2("RunInstances", request);
         return true;
-      } catch (const ApiError& error) {
+      } catch (ApiError& error) {
+        // The token makes another try safe, but a later refusal does not undo what an earlier try may have done.
+        error.in_doubt = is_in_doubt = is_in_doubt || error.in_doubt;
         const bool may_lag =
             std::ranges::contains(kNotYet, error.code) || lower(error.what()).contains("iam instance profile");
-        if (!may_lag || error.in_doubt || epoch_seconds() > deadline) throw;
+        if (!may_lag || epoch_seconds() > deadline) throw;
         return false;
       }
     });
