@@ -53,8 +53,8 @@ VerificationOverride verification_override(const Options& options) {
 
 StateAccess::Intent intent_of(Workspace::Use use) {
   using Intent = StateAccess::Intent;
-  constexpr Intent kByUse[] = {Intent::plan,  Intent::plan,  Intent::plan,   Intent::plan,
-                               Intent::write, Intent::begin, Intent::rebuild};
+  constexpr Intent kByUse[] = {Intent::plan, Intent::plan,  Intent::plan,  Intent::plan,
+                               Intent::plan, Intent::write, Intent::begin, Intent::rebuild};
   return kByUse[static_cast<size_t>(use)];
 }
 
@@ -127,10 +127,10 @@ LoadOptions Workspace::load_options() const {
           options_.env,
           options_.var_files,
           options_.vars,
-          use_ == Use::files    ? Access::none
-          : use_ <= Use::glance ? Access::those_at_hand
-          : options_.no_exec    ? Access::no_commands
-                                : Access::all,
+          use_ == Use::files   ? Access::none
+          : use_ <= Use::reach ? Access::those_at_hand
+          : options_.no_exec   ? Access::no_commands
+                               : Access::all,
           options_.rehearse};
 }
 

@@ -21,6 +21,7 @@ class Workspace {
     files,   // no state, no secrets
     lock,    // as a glance, but with no state if every node is in a cloud
     glance,  // secrets that cannot be read are unknown
+    reach,   // as a glance, but refuses the state of another folder or project
     read,
     write,   // holds the state's lock
     begin,   // also offers to create the state's bucket

@@ -50,8 +50,10 @@ void require_named_losses(const Plan& plan, const PlanOptions& options) {
   for (const Step& step : plan.steps) {
     if (step.data_loss.empty() || (options.goal == Goal::destroy && step.role() == Schema::Role::machine)) continue;
     if (options.allows_loss_of(step.address)) continue;
+    const bool is_volume = step.action == Action::destroy && step.address.starts_with("storage.") && step.address.contains('/');
     refusals.push_back({cat(step.address, " would lose ", step.data_loss, "; nothing was changed"),
-                        "if that is meant, add --allow-data-loss " + step.address});
+                        cat("if that is meant, add --allow-data-loss ", step.address,
+                            is_volume ? ". `ingot destroy --target NODE` removes a node and keeps its volumes" : "")});
   }
   if (!refusals.empty()) throw Error(std::move(refusals));
 }
@@ -72,7 +74,20 @@ int exit_code(const std::vector<Result>& results) {
   return any(Status::rejected) ? kExitUnverified : any(Status::waiting) ? kExitPending : kExitDone;
 }
 
+Strings unfinished_machines(const Plan& plan, const std::vector<Result>& results) {
+  Strings machines;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Status status = results[i].status;
+    if (status != Status::done && status != Status::unchanged && status != Status::rejected)
+      machines.push_back("nodes." + plan.steps[i].node);
+  }
+  return machines;
+}
+
 int report(const Options& options, const Plan& plan, const std::vector<Result>& results, double seconds) {
+  // What could not be planned has been told, and is told again only at the end of other work.
+  auto is_work = [](const Step& step) { return step.action != Action::none && !step.is_bookkeeping(); };
+  const bool has_news = plan.has_failures() ? std::ranges::any_of(plan.steps, is_work) : plan.has_changes();
   const Report verdicts = verdicts_of(plan, results);
   Map outputs;
   for (size_t i = 0; i < results.size(); ++i) {
@@ -82,14 +97,14 @@ int report(const Options& options, const Plan& plan, const std::vector<Result>& 
     outputs.set(step.address.substr(step.address.find('.') + 1),
                 (results[i].inputs.is_null() ? step.inputs : results[i].inputs)["value"]);
   }
-  if (plan.has_changes()) console().note("\n" + problems_text(plan, results));
+  if (has_news) console().note("\n" + problems_text(plan, results));
   if (options.json) {
     Map document = plan_value(plan);
     document.update({{"results", results_value(plan, results)},
                      {"nodes", verdicts.nodes()},
                      {"outputs", without_secrets(outputs)}});
     console().print_json(document);
-  } else if (plan.has_changes()) {
+  } else if (has_news) {
     console().print(verdicts.text() + outputs_text(outputs) + (outputs.empty() ? "" : "\n") +
                     outcome_summary(plan, results, seconds));
   }
@@ -101,7 +116,7 @@ int run(Options options, const ApplyFlags& flags, Goal goal) {
   std::optional<SavedPlan> saved;
   if (flags.repair && !flags.saved_plan.empty()) throw Error("--repair makes its own plan", "leave out the file");
   if (!flags.saved_plan.empty()) saved = read_saved_plan(flags.saved_plan, options);
-  Workspace workspace(options, goal == Goal::converge ? Workspace::Use::begin : Workspace::Use::write);
+  Workspace workspace(options, goal == Goal::converge && !flags.repair ? Workspace::Use::begin : Workspace::Use::write);
   if (saved) saved->check_sources(workspace.world(), workspace.stacks().digest());
   PlanOptions wanted = workspace.plan_options(goal);
   if (flags.repair) {
@@ -126,6 +141,7 @@ int run(Options options, const ApplyFlags& flags, Goal goal) {
   const std::vector<Result> results = workspace.apply(plan, parallel);
   const int code =
       report(options, plan, results, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  if (flags.repair) finish_repair(workspace.store(), wanted.targets, unfinished_machines(plan, results));
   if (goal != Goal::destroy || !options.targets.empty() || plan.strays.empty()) return code;
   warn({cat("still there, and still billed: ", name_some(plan.strays)),
         "run `ingot state recover`, then destroy again"});

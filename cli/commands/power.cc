@@ -49,7 +49,9 @@ int run(const Options& options, const Switch& action) {
   if (!refusals.empty()) throw Error(std::move(refusals));
 
   parallel_for(machines.size(), machines.size(), [&](size_t i) {
-    (dynamic_cast<Power*>(machines[i]->type)->*action.call)(recorded_call(workspace.world(), *machines[i]));
+    Call call = recorded_call(workspace.world(), *machines[i]);
+    call.progress = [&](const std::string& text) { console().note(cat(machines[i]->node, ": ", text, '\n')); };
+    (dynamic_cast<Power*>(machines[i]->type)->*action.call)(call);
   });
   options.json ? console().print_json(Map{{action.done, names}})
                : console().print(cat(fold_names(names), ": ", action.done, '\n'));

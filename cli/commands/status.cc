@@ -1,4 +1,6 @@
 // `ingot status`
+#include <algorithm>
+
 #include "cli/terminal/outcome_view.h"
 #include "cli/terminal/stacks_view.h"
 #include "cli/workspace.h"
@@ -41,18 +43,22 @@ Styled status_table(const List& nodes) {
   for (const char* heading : {"NODE", "PROVIDER", "STATE", "ADDRESS", "HARDWARE", "VERDICT", "PENDING"})
     rows[0].emplace_back(heading, Color::dim);
   Styled notes;
-  std::map<std::string, Strings> stacks;
+  std::map<std::string, Strings> stacks, problems;
   for (const Value& node : nodes) {
     const std::string &name = node["name"].text(), &state = node["state"].text();
+    const std::string& problem = node["problem"].text();
     const int64_t pending = node["pending_changes"].integer();
-    rows.push_back({name, node["provider"].text(), Styled(state, state == "running" ? Color::plain : Color::yellow),
-                    node["address"].text(), node["hardware"].text(), status_text(node["verdict"].text()),
-                    pending ? Styled(counted(pending, "change"), Color::yellow) : Styled("none")});
-    if (!node["problem"].text().empty()) notes += Styled(name + ": ", Color::red) + (node["problem"].text() + '\n');
+    rows.push_back(
+        {name, node["provider"].text(), Styled(state, state == "running" ? Color::plain : Color::yellow),
+         node["address"].text(), node["hardware"].text(), status_text(node["verdict"].text()),
+         pending ? Styled(counted(pending, "change"), Color::yellow) : Styled(problem.empty() ? "none" : "unknown")});
+    if (!problem.empty()) problems[problem].push_back(name);
     for (const auto& [stack, about] : node["stacks"].map()) {
       stacks[cat("stack ", stack, " (", about["summary"].text(), ")\n  ", about["use"].text())].push_back(name);
     }
   }
+  for (const auto& [problem, names] : problems)
+    notes += Styled(fold_names(names) + ": ", Color::red) + (problem + '\n');
   for (const auto& [about, names] : stacks) notes += Styled(fold_names(names) + ": ", Color::bold) + (about + '\n');
   return table(rows) + (notes.pieces().empty() ? "" : "\n") + notes;
 }
@@ -67,7 +73,7 @@ int run(const Options& options, bool compare_stacks) {
   }
   Report verdicts;
   std::map<std::string, NodeStatus> by_node;
-  size_t resources = 0, pending = 0;
+  size_t resources = 0, pending = 0, unknown = 0;
   for (const Step& step : plan.steps) {
     if (step.role() == Schema::Role::playbook) {
       for (const PlannedTask& task : step.tasks)
@@ -83,6 +89,8 @@ int run(const Options& options, bool compare_stacks) {
     node.pending += step.action != Action::none;
     if (step.failure) node.problem = step.failure->message;
     if (step.role() == Schema::Role::machine) node.machine = &step;
+    if (step.role() == Schema::Role::machine && !step.blocked_by.empty())
+      node.problem = std::ranges::find(plan.steps, step.blocked_by, &Step::address)->failure->message;
     if (step.role() == Schema::Role::check && step.record) add_findings(step.record->outputs, verdicts);
     if (step.role() == Schema::Role::layer && step.exists() && step.record->outputs["path"].is_text()) {
       const Value& outputs = step.record->outputs;
@@ -93,6 +101,7 @@ int run(const Options& options, bool compare_stacks) {
     }
     resources += step.role() == Schema::Role::resource && step.record;
     pending += step.role() == Schema::Role::resource && step.action != Action::none;
+    unknown += step.role() == Schema::Role::resource && step.failure;
   }
   List nodes;
   for (const Step& step : plan.steps) {
@@ -104,9 +113,10 @@ int run(const Options& options, bool compare_stacks) {
     return kExitDone;
   }
   if (!nodes.empty()) console().print(status_table(nodes));
-  if (nodes.empty() || resources + pending > 0) {
+  if (nodes.empty() || resources + pending + unknown > 0) {
     console().print(cat(nodes.empty() ? "" : "\n", counted(resources, "resource"), ", ", counted(pending, "change"),
-                        " pending.\n"));
+                        " pending", unknown ? cat("; ", unknown, " could not be read, and `ingot plan` says why") : "",
+                        ".\n"));
   }
   return kExitDone;
 }

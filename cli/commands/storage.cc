@@ -18,10 +18,10 @@ struct StorageFlags {
 
 class Session {
  public:
-  Session(const Options& options, const StorageFlags& flags)
+  Session(const Options& options, const StorageFlags& flags, bool writes_to_storage)
       : flags_(flags),
         parallel_(flag_number("--parallel", flags.parallel, 0, 1, 256)),
-        workspace_(options, Workspace::Use::glance, Stacks::Mode::consult),
+        workspace_(options, writes_to_storage ? Workspace::Use::reach : Workspace::Use::glance, Stacks::Mode::consult),
         rclone_(workspace_.world().project.downloads.get(),
                 [](const std::string& text) { console().note(text + '\n'); }) {}
 
@@ -97,7 +97,7 @@ int list_storage(const Options& options) {
 int list_files(const Options& options, const StorageFlags& flags) {
   if (flags.source.empty()) return list_storage(options);
   const StoragePlace place = in_storage(flags.source);
-  Session session(options, flags);
+  Session session(options, flags, false);
   const End end = session.reach(place);
   session.require(end);
   const std::vector<transfer::Entry> entries = list(session.rclone(), end, flags.recursive);
@@ -116,7 +116,7 @@ std::string copied_text(const transfer::Tally& tally) {
 }
 
 int copy(const Options& options, const StorageFlags& flags, const StoragePlace& from, const StoragePlace& to) {
-  Session session(options, flags);
+  Session session(options, flags, !to.storage.empty());
   const End source = session.reach(from);
   End destination = session.reach(to);
   const Presence what = session.require(source);
@@ -155,7 +155,7 @@ int sync(const Options& options, const StorageFlags& flags) {
   const StoragePlace from(flags.source), to(flags.destination);
   if (from.storage.empty() && to.storage.empty())
     throw Error("neither place names a storage", "write STORAGE:PATH, as in data:sets");
-  Session session(options, flags);
+  Session session(options, flags, !to.storage.empty());
   const End source = session.reach(from), destination = session.reach(to);
   if (session.require(source) == Presence::file)
     throw Error(cat(printable(source.shown), " is a file, and `sync` takes folders"), "use `get` or `put`");

@@ -1,10 +1,21 @@
 #include "cli/terminal/outcome_view.h"
 
 #include "cli/terminal/plan_view.h"
+#include "engine/layout.h"
 
 namespace ingot {
 
 using Status = Result::Status;
+
+namespace {
+
+const char* part_of_node(const Step& step) {
+  const Schema& schema = step.type->schema();
+  if (schema.type == kMountType || schema.section == Schema::Section::storage) return "storage";
+  return schema.role == Schema::Role::check ? "verify" : schema.role == Schema::Role::layer ? "stack" : "machine";
+}
+
+}  // namespace
 
 void add_findings(const Value& outputs, Report& report) {
   for (const auto& [node, findings] : outputs["nodes"].map()) report.add(node, findings);
@@ -25,10 +36,7 @@ Report verdicts_of(const Plan& plan, const std::vector<Result>& results) {
     if (check && !result.outputs.is_null()) {
       add_findings(result.outputs, report);
     } else if (result.status == Status::failed) {
-      findings.add(check                                ? "verify"
-                   : step.role() == Schema::Role::layer ? "stack"
-                                                        : "machine",
-                   Verdict::fail, lines(result.cause.message + '\n')[0]);
+      findings.add(part_of_node(step), Verdict::fail, lines(result.cause.message + '\n')[0]);
     } else if (check && result.status == Status::waiting) {
       findings.add("verify", Verdict::not_run, result.cause.message);
     }

@@ -59,16 +59,60 @@ void add_line_diff(const Difference& difference, std::vector<Styled>& out) {
   add(after, "+ ", Color::green);
 }
 
+// The items that go and come. Each keeps its end, where a key has its owner's name.
+bool add_list_diff(const Difference& difference, std::vector<Styled>& out) {
+  constexpr size_t kEnd = kLongestValue / 3;
+  const Value &before = difference.before, &after = difference.after;
+  auto is_plain = [](const Value& list) {
+    return list.is_list() && list.known() && !list.secret() && std::ranges::all_of(list.list(), &Value::is_text);
+  };
+  if (!is_plain(before) || !is_plain(after) || difference.replaces ||
+      std::max(value_text(before).size(), value_text(after).size()) <= kLongestValue)
+    return false;
+  std::vector<Styled> changed;
+  auto add = [&](const Value& side, const Value& other, const char* mark, Color color) {
+    for (const Value& item : side.list()) {
+      if (std::ranges::contains(other.list(), item)) continue;
+      const std::string text = printable(item.text());
+      const size_t last_word = text.rfind(' ');
+      const bool is_cut = text.size() > kLongestValue && last_word > kLongestValue && text.size() - last_word < kEnd;
+      changed.emplace_back(cat("  ", mark, shorten(text), is_cut ? text.substr(last_word) : ""), color);
+    }
+  };
+  add(before, after, "- ", Color::red);
+  add(after, before, "+ ", Color::green);
+  if (changed.empty()) return false;
+  out.emplace_back(difference.name + ':');
+  out.append_range(changed);
+  return true;
+}
+
 void add_difference(const Difference& difference, std::vector<Styled>& out) {
   auto plain_text = [](const Value& value) { return value.is_text() && !value.secret(); };
   if (plain_text(difference.before) && plain_text(difference.after) &&
       (lines(difference.before.text()).size() > 1 || lines(difference.after.text()).size() > 1)) {
     return add_line_diff(difference, out);
   }
+  if (add_list_diff(difference, out)) return;
   out.push_back(
       Styled(cat(difference.name, ": ", difference.hidden ? "(not shown)" : shorten(value_text(difference.before)),
                  " -> ", shorten(value_text(difference.after)))) +
       Styled(difference.replaces ? "  (needs a new one)" : "", Color::red));
+}
+
+// Whether a provider derived it from the file's nodes or storage.
+bool is_laid_out(const Step& step) { return step.type->schema().section != Schema::Section::resources; }
+
+// What someone who approves a rented machine must know of it; empty for any other.
+std::string rental_text(const Value& inputs) {
+  if (!inputs["instance_type"].is_text() || !inputs["region"].is_text()) return {};
+  Strings parts = {cat(inputs["instance_type"].text(), " in ", inputs["region"].text()),
+                   inputs["spot"].boolean() ? "spot" : "on demand"};
+  if (!inputs["disk"].is_null()) parts.push_back(value_text(inputs["disk"]) + " GB disk");
+  if (inputs["capacity_reservation"].is_text()) parts.push_back("in " + inputs["capacity_reservation"].text());
+  if (!inputs["has_public_ip"].is_null())
+    parts.emplace_back(inputs["has_public_ip"].boolean() ? "public address" : "no public address");
+  return join(parts, ", ");
 }
 
 // What goes under a change's own line.
@@ -76,8 +120,15 @@ std::vector<Styled> details_of(const Step& step, bool all) {
   std::vector<Styled> out;
   if (step.action == Action::create && step.role() == Role::resource) {
     for (const auto& [name, value] : step.inputs.map()) {
-      if (!value.is_null()) out.emplace_back(cat(name, ": ", shorten(value_text(value))));
+      // The links between a provider's pieces are nothing that the file says.
+      const bool says_nothing = !value.known() || value == Value(Map()) || value == Value(List());
+      if (value.is_null() || (is_laid_out(step) && says_nothing)) continue;
+      out.emplace_back(
+          cat(name, ": ", is_laid_out(step) && name == "ssh_from" ? value_text(value) : shorten(value_text(value))));
     }
+  }
+  if (step.role() == Role::machine && (step.action == Action::create || step.action == Action::replace)) {
+    if (const std::string rental = rental_text(step.inputs); !rental.empty()) out.emplace_back(rental);
   }
   for (const Difference& difference : step.differences) add_difference(difference, out);
   const size_t shown = all ? step.details.size() : std::min(step.details.size(), kMostDetails);
@@ -149,7 +200,11 @@ Styled resources_text(const std::vector<const Step*>& steps, bool all) {
     if (all || steps.size() <= kMostInFull || !step->data_loss.empty()) {
       add_change(*step, step->address, type, all, rows);
     } else {
-      folder.add(cat(action_name(step->action), type, step->reason), step->address, step);
+      // Sizes and firewall rules stay in sight, so only pieces that agree are folded.
+      std::string key = cat(action_name(step->action), type, step->reason);
+      for (const Styled& detail : is_laid_out(*step) ? details_of(*step, all) : std::vector<Styled>())
+        key += detail.plain();
+      folder.add(key, step->address, step);
     }
   }
   for (const auto& [step, addresses] : folder.groups()) {
@@ -160,6 +215,8 @@ Styled resources_text(const std::vector<const Step*>& steps, bool all) {
     rows.push_back({sign(step->action) + counted(addresses.size(), "resource"), step->type->schema().type,
                     Styled(step->reason, Color::dim)});
     rows.push_back({"    " + join_some(addresses, 3)});
+    for (const Styled& detail : is_laid_out(*step) ? details_of(*step, all) : std::vector<Styled>())
+      rows.push_back({"    " + detail});
   }
   if (!folder.groups().empty()) rows.push_back({Styled("  (--all lists each)", Color::dim)});
   return rows.empty() ? Styled() : table(rows) + "\n";

@@ -40,6 +40,7 @@ class Planner {
       plan_removals(world_, options_, plan_, threads_, problems_);
     });
     strays_.report(world_.catalog, plan_);
+    settle_repair(world_, options_, plan_);
     return std::move(plan_);
   }
 
@@ -133,6 +134,17 @@ class Planner {
         step.blocked_by = other.failure ? other.address : other.blocked_by;
         return;
       }
+    }
+    // A check goes ahead without some of its nodes, but not when the cloud has told of none.
+    const auto& hosts = resources_[index].hosts;
+    auto is_blocked = [&](size_t host) {
+      const Step& machine = plan_.steps[host];
+      return !machine.blocked_by.empty() || (machine.failure && is_tagged(*machine.type));
+    };
+    if (step.role() == Schema::Role::check && !hosts.empty() && std::ranges::all_of(hosts, is_blocked)) {
+      const Step& first = plan_.steps[hosts[0]];
+      step.blocked_by = first.failure ? first.address : first.blocked_by;
+      return;
     }
     try {
       evaluate(index, step);

@@ -54,7 +54,10 @@ class Remover {
     if (step.failure) return;
     if (!step.reading.exists) return plan_.refresh.push_back(Record::erasure(step.address));
     step.action = Action::destroy;
-    step.reason = options_.goal == PlanOptions::Goal::destroy ? "destroy was asked for" : "it is no longer in the file";
+    const bool is_piece = step.role() == Schema::Role::resource && step.type->schema().section == Schema::Section::none;
+    step.reason = options_.goal == PlanOptions::Goal::destroy ? "destroy was asked for"
+                  : is_piece                                  ? "nothing in the file needs it"
+                                                              : "it is no longer in the file";
     step.forget_only = step.leaves_nothing();
   }
 

@@ -67,6 +67,11 @@ bool is_where_declared(const Project& project, const TaggedObject& object) {
          Place::of(settled_inputs(project.resources[declared->second])) == Place::of(object.inputs);
 }
 
+// Each service words an expired key in its own way, but the remedy is the same.
+bool has_cause(const Diagnostic& problem, const Diagnostic& cause) {
+  return problem.message.ends_with(cause.message) || (!cause.hint.empty() && problem.hint == cause.hint);
+}
+
 // A listing can lag behind a deletion.
 std::vector<Stray> still_there(const World& world, std::vector<Stray> objects) {
   std::map<std::string, std::vector<Stray>> by_owner;
@@ -102,15 +107,20 @@ Map settled_inputs(const Resource& resource) {
 }
 
 std::vector<Diagnostic> TagSurvey::warnings() const {
-  std::map<std::tuple<std::string, std::string, std::string>, Strings> by_cause;
-  for (const Failure& failure : failures)
-    by_cause[{failure.place.region, failure.cause.message, failure.cause.hint}].push_back(failure.type);
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::pair<const Failure*, Strings>> by_cause;
+  for (const Failure& failure : failures) {
+    auto alike = std::ranges::find_if(by_cause, [&](const auto& one) {
+      return one.first->place.region == failure.place.region && has_cause(one.first->cause, failure.cause);
+    });
+    (alike == by_cause.end() ? by_cause.emplace_back(&failure, Strings()) : *alike).second.push_back(failure.type);
+  }
   std::vector<Diagnostic> warnings;
-  for (const auto& [cause, types] : by_cause) {
-    const auto& [region, message, hint] = cause;
-    warnings.push_back(
-        {cat("could not look in ", region, " for any ", join(types, " or "), " that the state lacks: ", message),
-         hint});
+  for (const auto& [failure, types] : by_cause) {
+    warnings.push_back({cat("could not look in ", failure->place.region, " for any ",
+                            types.size() > kMostNamed ? "object" : join(types, " or "),
+                            " that the state lacks: ", failure->cause.message),
+                        failure->cause.hint});
   }
   return warnings;
 }
@@ -187,7 +197,7 @@ Diagnostic namesakes_problem(const World& world, const std::vector<Stray>& objec
 }
 
 Strays::Strays(const World& world, const PlanOptions& options, const TagSurvey& survey, Store* store)
-    : failures_(survey.failures), warnings_(survey.warnings()) {
+    : failures_(survey.failures) {
   std::vector<Stray> lacking = unrecorded(world.state, survey.objects);
   std::erase_if(lacking, [](const Stray& stray) { return is_note(stray.object); });
   std::string owner = world.state.owner();
@@ -235,6 +245,14 @@ void Strays::report(const Catalog& catalog, Plan& plan) const {
     }
   }
   plan.strays = own_;
+  // A cause that fails a step, such as missing credentials, is told there.
+  TagSurvey untold{.failures = failures_};
+  std::erase_if(untold.failures, [&](const TagSurvey::Failure& failure) {
+    return std::ranges::any_of(plan.steps, [&](const Step& step) {
+      return step.failure && has_cause(*step.failure, failure.cause);
+    });
+  });
+  plan.warnings.append_range(untold.warnings());
   plan.warnings.append_range(warnings_);
 }
 

@@ -30,8 +30,18 @@ bool match(const World& world, const std::string& target, Addresses& matched) {
     if (record.inputs["group"] == Value(name) && world.catalog.at(record.type).schema().role == Schema::Role::machine)
       found.push_back(record.address);
   }
+  // A disk stands for its volume on each node.
+  auto add_volume = [&](const std::string& address) {
+    if (target.starts_with("storage.") && address.starts_with(target + '/')) found.push_back(address);
+  };
+  for (const Resource& resource : world.project.resources) add_volume(resource.address);
+  for (const Record& record : world.state.records()) add_volume(record.address);
   matched.insert(found.begin(), found.end());
   return !found.empty() || group != world.project.groups.end();
+}
+
+bool has_short_form(const std::string& address) {
+  return address.starts_with("nodes.") || address.starts_with("resources.");
 }
 
 Addresses match_all(const World& world, const Strings& targets) {
@@ -39,9 +49,10 @@ Addresses match_all(const World& world, const Strings& targets) {
   for (const std::string& target : targets) {
     if (match(world, target, matched)) continue;
     Strings known;
-    const bool full = target.starts_with("nodes.") || target.starts_with("resources.");
+    const bool full = has_short_form(target);
     for (const Resource& resource : world.project.resources) {
-      known.push_back(full ? resource.address : resource.address.substr(resource.address.find('.') + 1));
+      const std::string& address = resource.address;
+      known.push_back(!full && has_short_form(address) ? address.substr(address.find('.') + 1) : address);
     }
     for (const NodeGroup& group : world.project.groups) known.push_back(full ? "nodes." + group.name : group.name);
     throw Error(cat("nothing is called `", target, '`'), suggest(target, known));
@@ -116,6 +127,21 @@ void narrow_to_checks(const World& world, Selection& selection) {
   for (size_t i = 0; i < needed.size(); ++i) selection.resources[i] = selection.resources[i] && needed[i];
 }
 
+// An output that tells of a machine would otherwise go on naming the one that vanished.
+void add_outputs_of_selected(const World& world, Selection& selection) {
+  const std::vector<Resource>& resources = world.project.resources;
+  auto is_selected = [&](size_t i) -> bool { return selection.resources[i]; };
+  auto is_recorded = [&](size_t i) { return world.state.find(resources[i].address) != nullptr; };
+  std::vector<size_t> outputs;
+  for (size_t i = 0; i < resources.size(); ++i) {
+    if (resources[i].type->schema().role != Schema::Role::output || !is_recorded(i)) continue;
+    const auto& needs = world.project.graph.needs(i);
+    if (std::ranges::any_of(needs, is_selected) && std::ranges::all_of(needs, is_recorded)) outputs.push_back(i);
+  }
+  const std::vector<bool> needed = world.project.graph.with_needs(outputs);
+  for (size_t i = 0; i < needed.size(); ++i) selection.resources[i] = selection.resources[i] || needed[i];
+}
+
 void keep_storage(const World& world, const PlanOptions& options, Selection& selection) {
   const std::vector<Record>& records = world.state.records();
   for (size_t i = 0; i < records.size(); ++i) {
@@ -174,7 +200,10 @@ Selection select(const World& world, const PlanOptions& options) {
                                (options.goal == Goal::converge && !world.project.index.contains(record.address)));
   }
   if (!options.targets.empty()) narrow_to_targets(world, options, selection);
-  if (options.repair) selection.doomed.assign(selection.doomed.size(), false);
+  if (options.repair) {
+    selection.doomed.assign(selection.doomed.size(), false);
+    add_outputs_of_selected(world, selection);
+  }
   if (options.goal == Goal::destroy) keep_storage(world, options, selection);
 
   if (options.goal == Goal::verify) narrow_to_checks(world, selection);

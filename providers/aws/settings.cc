@@ -38,7 +38,16 @@ Value normalize_range(const Value& value) {
   if (parts.empty() || parts.size() > 2 || !length || *length < 0 || *length > width ||
       inet_pton(family, parts[0].c_str(), bytes) != 1)
     throw Error(cat('`', printable(value.text()), "` is not an address or a range, such as 203.0.113.0/24"));
-  for (int64_t bit = *length; bit < width; ++bit) bytes[bit / 8] &= ~(0x80 >> bit % 8);
+  bool is_cut = false;
+  for (int64_t bit = *length; bit < width; ++bit) {
+    is_cut |= (bytes[bit / 8] & (0x80 >> bit % 8)) != 0;
+    bytes[bit / 8] &= ~(0x80 >> bit % 8);
+  }
+  // A slip such as /0 or /2 for /32 would open SSH to the world.
+  if (is_cut && *length < 8) {
+    throw Error(cat('`', printable(value.text()), "` takes in much of the internet"),
+                cat("for that address alone, write ", parts[0], "; for everyone, 0.0.0.0/0"));
+  }
   char text[INET6_ADDRSTRLEN];
   return cat(inet_ntop(family, bytes, text, sizeof text), '/', *length);
 }

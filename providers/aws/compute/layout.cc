@@ -17,6 +17,7 @@ namespace {
 // would replace every node that names no `os`.
 constexpr const char* kDefaultSystem = "ubuntu-22.04";
 constexpr const char* kScratch = "/scratch";
+constexpr int64_t kLargestDisk = 65536;
 
 std::atomic<bool> placement_is_laid_out;
 
@@ -76,6 +77,8 @@ class Layout {
       throw fault("arch", cat(type, " is ", arch_of_type(type), ", not ", group_.arch), "leave out `arch`");
     if (group_.settings["spot"].boolean() && aws_["capacity_reservation"].is_text())
       throw fault("spot", "spot nodes cannot use a capacity reservation", "leave out one of the two");
+    if (group_.settings["disk"].integer() > kLargestDisk)
+      throw fault("disk", cat("a disk has at most ", kLargestDisk, " GiB"));
     const Value row = group_.knowledge->row("instances", type);
     set("instance_type", type);
     set("gpus", group_.gpus.empty() ? Value() : Value(group_.gpus));

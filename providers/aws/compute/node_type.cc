@@ -168,7 +168,9 @@ class AwsNode : public AwsType, public GroupLayouts, public Launcher, public Pow
 
   void start(const Call& call) override {
     logins_.remember(start_instance(enter(call), owned_id(call)).description);
-    if (was_reached(call)) run(call, "echo");
+    if (!was_reached(call)) return;
+    call.progress("it runs; waiting for SSH, which answers only to `ssh_from`");
+    run(call, "echo");
   }
 
   void stop(const Call& call) override { stop_instance(enter(call), owned_id(call)); }

@@ -62,12 +62,16 @@ class Image : public AwsType {
   static Value image_for(const Call& call) {
     if (call.outputs["id"].is_text()) return call.outputs["id"];
     Client& client = client_at(Place::of(call.inputs));
+    // Another group's will do, so that a node which moves to a new group is not replaced.
+    Value in_use;
     for (const Value& instance : living(survey(client, kInstances, call.deployment))) {
       const Map tags = tags_of(instance);
-      if (tags[kOwnerTag].text() == call.deployment.owner && tags[kGroupTag].text() == group_of_piece(call.address) &&
-          tags[kImageTag].text().starts_with(choice_of(call)))
-        return instance["imageId"];
+      if (tags[kOwnerTag].text() != call.deployment.owner || !tags[kImageTag].text().starts_with(choice_of(call)))
+        continue;
+      if (tags[kGroupTag].text() == group_of_piece(call.address)) return instance["imageId"];
+      in_use = instance["imageId"];
     }
+    if (in_use.is_text()) return in_use;
     return newest_ubuntu(client, call.inputs["os"].text(), call.inputs["arch"].text());
   }
 };
