@@ -15,10 +15,11 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/e2e"))
 
 import boto3
 from botocore.config import Config
-from engine import measure
 from fake_aws.cloud import FakeAws
 from fake_aws.namespace import Namespace
 from fake_aws.server import Server
+
+from engine import measure
 
 WORKLOAD = Path(__file__).parent / "workloads/aws"
 STATE_BUCKET = "bench-state"

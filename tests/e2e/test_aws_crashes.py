@@ -103,7 +103,7 @@ class Chain:
         self.precious = {address: found for address, found in self.precious.items() if address not in losses}
         self.losses = losses
         flags = [word for address in sorted(losses) for word in ("--allow-data-loss", address)]
-        return ["apply" if goal == "apply" else "destroy", "--yes", "--cloud-only", *flags]
+        return ["apply" if goal == "apply" else "destroy", "--yes", "--cloud-only", "--interrupt", *flags]
 
     def all_storage(self):
         return {"storage.data", "storage.sets", *(f"storage.work/{name}" for name in GROUPS["gpu"])}

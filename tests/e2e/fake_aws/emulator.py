@@ -11,6 +11,7 @@ from moto.core.request import Request as MotoRequest
 from moto.core.responses import ActionResult
 from moto.core.utils import camelcase_to_underscores
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.core import TaggedEC2Resource
 from moto.efs.models import efs_backends
 from moto.iam.models import iam_backends
 from moto.s3.models import s3_backends
@@ -31,6 +32,15 @@ RESPONDERS = {
 
 # moto's tables of instance types are millions of objects, which every full collection would walk.
 gc.freeze()
+
+
+def _own_tags(resource):
+    tags = resource.ec2_backend.tags.get(resource.id, {})
+    return [{"resource_id": resource.id, "key": key, "value": value} for key, value in tags.items()]
+
+
+# moto's own searches every tag of the region for each object, which takes half a minute for a thousand nodes.
+TaggedEC2Resource.get_tags = _own_tags
 
 
 def ec2(place):
