@@ -145,7 +145,7 @@ void add_outputs_of_selected(const World& world, Selection& selection) {
 void keep_storage(const World& world, const PlanOptions& options, Selection& selection) {
   const std::vector<Record>& records = world.state.records();
   for (size_t i = 0; i < records.size(); ++i) {
-    if (!selection.doomed[i] || records[i].status == Record::Status::destroying) continue;
+    if (!selection.doomed[i]) continue;
     const Schema& schema = world.catalog.at(records[i].type).schema();
     if (schema.section != Schema::Section::storage || schema.holds_data.empty() ||
         options.allows_loss_of(records[i].address))

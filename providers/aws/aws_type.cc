@@ -22,9 +22,11 @@ AwsType::AwsType(Schema schema) : schema_(std::move(schema)) {
                              {.name = "tags", .type = Field::Type::any, .internal = true}}) {
     if (!schema_.has_attribute(field.name)) schema_.inputs.push_back(field);
   }
+  // An update of a piece may have to make its object, as when an earlier run was cut off before that.
+  const bool is_made_once = schema_.role == Schema::Role::machine;
   for (const Output& output : {Output{"id", "AWS's name for it", true},
                                {"account", "the AWS account that it is in", true},
-                               {"created", "when Ingot made it, in seconds since 1970", true}}) {
+                               {"created", "when Ingot made it, in seconds since 1970", is_made_once}}) {
     if (!schema_.has_attribute(output.name)) schema_.outputs.push_back(output);
   }
 }

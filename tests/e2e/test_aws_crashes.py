@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -245,3 +246,43 @@ def test_a_server_error_does_not_end_the_wait_for_a_new_instance_profile(aws):
     assert [launch.error for launch in launches] == ["InternalError", "InvalidParameterValue", ""]
     assert len({launch.params["ClientToken"] for launch in launches}) == 1
     assert len(aws.instances()) == 2
+
+
+def test_storage_whose_deletion_was_cut_off_does_not_hold_up_a_destroy(aws):
+    project = aws.project()
+    project.write("""
+        providers: { aws: { region: us-east-1, ssh_from: [203.0.113.0/24] } }
+        storage: { data: { provider: aws, kind: shared, mount: /data } }
+        nodes: { gpu: { provider: aws, instance_type: g5.xlarge } }
+    """)
+    project.apply("--cloud-only")
+    wipe = ["destroy", "--yes", "--cloud-only", "--allow-data-loss", "storage.data"]
+    assert aws.crash(project, *wipe, "--target", "storage.data", at="DeleteFileSystem", when="before")
+    assert "Kept, and still billed: storage.data" in project.run("destroy", "--yes", "--cloud-only").stdout
+    assert list(aws.inventory()) == ["file systems"]
+    kept = aws.inventory()["file systems"]
+    project.apply("--cloud-only")
+    assert aws.inventory()["file systems"] == kept
+    project.run(*wipe)
+    assert aws.inventory() == {}
+
+
+def test_mount_targets_are_finished_in_a_later_second_than_they_were_begun(aws):
+    project = aws.project()
+    project.write("""
+        providers: { aws: { region: us-east-1, ssh_from: [203.0.113.0/24] } }
+        storage: { data: { provider: aws, kind: shared, mount: /data } }
+        nodes: { gpu: { provider: aws, instance_type: g5.xlarge, storage: [data] } }
+    """)
+    assert aws.crash(
+        project,
+        "apply",
+        "--yes",
+        "--cloud-only",
+        at=lambda request: "ingot-nfs-" in request.params.get("GroupName", ""),
+        when="before",
+    )
+    begun = project.record("storage.data.targets")["created"]
+    wait_until(lambda: time.time() > begun + 1)
+    project.apply("--cloud-only")
+    assert project.changes("--cloud-only") == {}
