@@ -33,7 +33,7 @@ Value node_value(const NodeStatus& node, const Report& verdicts) {
              {"hardware", outputs["hardware"]},
              {"login", outputs["login"]},
              {"stacks", node.stacks},
-             {"verdict", verdicts.verdict(machine.node)},
+             {"verdict", machine.exists() ? verdicts.verdict(machine.node) : "not-run"},
              {"pending_changes", node.pending},
              {"problem", node.problem}};
 }

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "cli/terminal/folder.h"
 #include "cli/terminal/tasks_view.h"
+#include "engine/plan/strays.h"
 #include "terminal/console.h"
 
 namespace ingot {
@@ -103,9 +104,8 @@ void add_difference(const Difference& difference, std::vector<Styled>& out) {
 // Whether a provider derived it from the file's nodes or storage.
 bool is_laid_out(const Step& step) { return step.type->schema().section != Schema::Section::resources; }
 
-// What someone who approves a rented machine must know of it; empty for any other.
+// What someone who approves a rented machine must know of it.
 std::string rental_text(const Value& inputs) {
-  if (!inputs["instance_type"].is_text() || !inputs["region"].is_text()) return {};
   Strings parts = {cat(inputs["instance_type"].text(), " in ", inputs["region"].text()),
                    inputs["spot"].boolean() ? "spot" : "on demand"};
   if (!inputs["disk"].is_null()) parts.push_back(value_text(inputs["disk"]) + " GB disk");
@@ -127,9 +127,9 @@ std::vector<Styled> details_of(const Step& step, bool all) {
           cat(name, ": ", is_laid_out(step) && name == "ssh_from" ? value_text(value) : shorten(value_text(value))));
     }
   }
-  if (step.role() == Role::machine && (step.action == Action::create || step.action == Action::replace)) {
-    if (const std::string rental = rental_text(step.inputs); !rental.empty()) out.emplace_back(rental);
-  }
+  const bool is_rented = step.role() == Role::machine && is_tagged(*step.type);
+  if (is_rented && (step.action == Action::create || step.action == Action::replace))
+    out.emplace_back(rental_text(step.inputs));
   for (const Difference& difference : step.differences) add_difference(difference, out);
   const size_t shown = all ? step.details.size() : std::min(step.details.size(), kMostDetails);
   out.insert(out.end(), step.details.begin(), step.details.begin() + shown);

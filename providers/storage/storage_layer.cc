@@ -17,7 +17,10 @@ std::mutex& installing_on(const NodeSession& session) {
 }  // namespace
 
 std::string StorageLayer::claim(const Call& call) const {
-  return cat("the ", module_, " of ", call.inputs["path"].text(), " on ", call.hosts.at(0)["name"].text());
+  // A node keeps its id when it is renamed.
+  const Value& host = call.hosts.at(0);
+  return cat("the ", module_, " of ", call.inputs["path"].text(), " on ",
+             host[host["id"].is_text() ? "id" : "name"].text());
 }
 
 Value StorageLayer::request(std::string_view verb, const Call& call, const Map& more) const {

@@ -143,3 +143,24 @@ def test_a_copied_folder_does_not_write_to_the_storage_of_the_original(aws, lab)
     for command in (["put", "ana.pub", "runs:"], ["sync", ".", "runs:", "--delete", "--yes"]):
         assert "error: this folder's state is a copy" in copy.error("storage", *command)
     assert aws.requests("s3:PutObject") == []
+
+
+def test_a_mount_survives_a_rename_of_both_its_node_and_its_storage(backed_aws):
+    project = backed_aws.project()
+    text = """
+        name: lab
+        providers: {aws: {ssh_from: [203.0.113.0/24]}}
+        storage: {data: {provider: aws, kind: shared, mount: /mnt/files}}
+        nodes: {cpu: {provider: aws, names: [old], instance_type: m5.large, storage: [data]}}
+    """
+    project.write(text)
+    project.apply()
+    project.run("state", "mv", "old", "new")
+    project.run("state", "mv", "storage.data", "sets")
+    project.write(text.replace("old", "new").replace("data", "sets"))
+    project.apply()
+    assert project.changes() == {}
+
+    backed_aws.reclaim(project.record("new")["id"])
+    [node] = project.json("status")["nodes"]
+    assert (node["state"], node["verdict"]) == ("missing", "not-run")
