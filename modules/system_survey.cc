@@ -75,6 +75,7 @@ std::string next_kernel(const std::string& running) {
 // A module's own version is behind seconds of decompression, so this takes DKMS's word for it.
 Map describe_kernel(const std::string& name, const std::string& machine) {
   static const Regex kModule(R"(/nvidia(-current|-current-open)?\.ko(\.\w+)?:)");
+  static const Regex kCompiler(R"(\nCONFIG_CC_VERSION_TEXT="\S*(gcc-\d+) )");
   std::string version;
   for (const std::string& link : paths_matching(cat("/var/lib/dkms/nvidia*/kernel-", name, '-', machine))) {
     std::error_code no_link;
@@ -83,6 +84,7 @@ Map describe_kernel(const std::string& name, const std::string& machine) {
   }
   return {{"name", name},
           {"has_headers", is_there(cat("/lib/modules/", name, "/build/Makefile"))},
+          {"compiler", first_group(kCompiler, peek("/boot/config-" + name))},
           {"has_module", kModule.search(peek(cat("/lib/modules/", name, "/modules.dep"))).has_value()},
           {"dkms_version", version}};
 }

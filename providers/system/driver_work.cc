@@ -155,6 +155,9 @@ class DriverComparison : Worksheet {
                     "turn Secure Boot off, enrol DKMS's key with `mokutil --import`, or install the distribution's "
                     "signed driver, which Ingot leaves alone if it fits");
       if (!kernel["has_headers"].boolean()) install("kernel_headers", "kernel headers", {system_.kernel_headers(name)});
+      // Ubuntu's newer kernels need a newer GCC than its default. Only its own DKMS brings that, and not NVIDIA's.
+      if (const std::string& gcc = kernel["compiler"].text(); system_.is("ubuntu") && !gcc.empty())
+        install("kernel_headers", "the kernel's compiler", {{gcc}});
       if (with_packages) continue;
       require_installing("a kernel module");
       differs(cat(kernel == survey_["running_kernel"] ? "the running kernel, " : "the kernel that boots next, ", name,

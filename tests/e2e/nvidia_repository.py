@@ -120,7 +120,9 @@ def distribution_packages(system):
         else:
             yield Package(f"linux-headers-{kernel}", files=files)
     names = (
-        ["gcc-c++", "python3-dnf-plugin-versionlock", "infiniband-diags"] if system == "rhel9" else ["g++", "g++-11"]
+        ["gcc-c++", "python3-dnf-plugin-versionlock", "infiniband-diags"]
+        if system == "rhel9"
+        else ["g++", "g++-11", "gcc-12"]
     )
     yield from map(Package, names)
     yield Package("podman", files={"usr/bin/podman": program(":")})

@@ -232,7 +232,11 @@ def test_an_ubuntu_image_keeps_its_driver_until_that_does_not_fit(node):
         subprocess.run([*node.login, f"sudo install -D /dev/stdin {path}"], input=text.encode(), check=True)
         assert refusal in node.project.error("plan", *ONLY_SYSTEM)
         node(f"sudo rm {path}")
+    node.put(
+        {f"boot/config-{KERNELS[0]}": '#\nCONFIG_CC_VERSION_TEXT="x86_64-linux-gnu-gcc-12 (Ubuntu 12.3.0) 12.3.0"\n'}
+    )
     node.apply()
+    assert node("dpkg-query -W -f '${db:Status-Status}' gcc-12") == "installed"
     assert node("nvidia-smi; cat /lib/modules/*/updates/dkms/nvidia.ko") == "580.95.05\n580.95.05 open"
     assert node.change() is None and node.boots() == 1
 
