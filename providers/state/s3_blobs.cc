@@ -1,8 +1,11 @@
 // A team's state in S3, or in a store that is like it.
+#include <set>
+
 #include "base/as_list.h"
 #include "base/parallel.h"
 #include "providers/aws/api/client.h"
 #include "providers/cloud/api_time.h"
+#include "providers/cloud/lag.h"
 #include "providers/state/team_blobs.h"
 
 namespace ingot {
@@ -36,24 +39,20 @@ class S3Blobs : public Blobs {
         client_(place_of(location), {access.downloads, location.settings["endpoint"].text()}) {}
 
   std::optional<Blob> get(const std::string& name) override {
-    try {
-      HttpResponse response = client_.s3(bucket_, {.path = prefix_ + name});
-      const auto now = time_in(response, "date"), written = time_in(response, "last-modified");
-      Blob blob{std::move(response.body), tag_of(response)};
-      if (now && written) blob.age = std::chrono::seconds(*now - *written);
-      return blob;
-    } catch (const ApiError& error) {
-      // Any other 404 may come from a proxy or a wrong endpoint.
-      if (error.code == "NoSuchKey") return std::nullopt;
-      fail("read", error);
-    }
+    if (!written_.contains(name)) return read(name);
+    // For a quarter of an hour after versioning is turned on, S3 may now and then deny having what it was just given.
+    std::optional<Blob> blob;
+    look_past_lag(epoch_seconds(), [&] { return (blob = read(name)) ? Value(true) : Value(); });
+    return blob;
   }
 
   std::optional<std::string> put(const std::string& name, const std::string& bytes,
                                  const std::string& expected) override {
     const Map condition = expected.empty() ? Map{{"If-None-Match", "*"}} : Map{{"If-Match", expected}};
     try {
-      return tag_of(send({.path = prefix_ + name, .headers = condition, .body = bytes}));
+      std::string tag = tag_of(send({.path = prefix_ + name, .headers = condition, .body = bytes}));
+      written_.insert(name);
+      return tag;
     } catch (const ApiError& error) {
       if (error.status == kPreconditionFailed || error.status == kConflict || error.code == "NoSuchKey")
         return std::nullopt;
@@ -76,6 +75,7 @@ class S3Blobs : public Blobs {
 
   void remove(const Strings& names) override {
     constexpr size_t kAtOnce = 16;
+    for (const std::string& name : names) written_.erase(name);
     parallel_for(names.size(), kAtOnce, [&](size_t i) {
       try {
         client_.s3(bucket_, {.method = "DELETE", .path = prefix_ + names[i]});
@@ -109,6 +109,20 @@ class S3Blobs : public Blobs {
   }
 
  private:
+  std::optional<Blob> read(const std::string& name) {
+    try {
+      HttpResponse response = client_.s3(bucket_, {.path = prefix_ + name});
+      const auto now = time_in(response, "date"), written = time_in(response, "last-modified");
+      Blob blob{std::move(response.body), tag_of(response)};
+      if (now && written) blob.age = std::chrono::seconds(*now - *written);
+      return blob;
+    } catch (const ApiError& error) {
+      // Any other 404 may come from a proxy or a wrong endpoint.
+      if (error.code == "NoSuchKey") return std::nullopt;
+      fail("read", error);
+    }
+  }
+
   HttpResponse send(aws::RestRequest request) {
     request.method = "PUT";
     return client_.s3(bucket_, request);
@@ -150,6 +164,7 @@ class S3Blobs : public Blobs {
 
   const std::string url_, bucket_, prefix_;
   aws::Client client_;
+  std::set<std::string> written_;
 };
 
 }  // namespace

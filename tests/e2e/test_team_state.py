@@ -6,6 +6,7 @@ import signal
 from contextlib import closing
 
 import pytest
+from fake_aws.messages import AwsError
 from harness import BUILD, Project, wait_until
 from office_machine import OfficeMachine
 
@@ -247,6 +248,20 @@ def test_a_new_bucket_is_private_versioned_and_encrypted_and_a_plan_only_reads_i
     aws.log.clear()
     assert project.changes() == {}
     assert [request.operation for request in aws.log] == ["GetObject"]
+
+
+def test_a_newly_versioned_bucket_that_denies_having_the_state_for_a_moment_costs_no_lease(aws, in_s3):
+    def deny_for_a_moment(request):
+        aws.fail("s3:PutObject s3:GetObject", AwsError("NoSuchKey", "The specified key does not exist.", 404), times=3)
+
+    aws.after(
+        lambda request: request.operation == "PutObject" and request.params["Key"] == "team/state.json",
+        deny_for_a_moment,
+    )
+    project = in_s3.clone("ana")
+    project.apply(INGOT_CLOUD_LAG="5")
+    assert [request.error for request in aws.requests("s3:GetObject")][-3:] == ["NoSuchKey", "NoSuchKey", ""]
+    assert project.changes() == {}
 
 
 def test_missing_rights_or_a_vanished_state_do_not_look_like_an_empty_one(aws, in_s3):
