@@ -6,6 +6,7 @@
 #include "gpu-runtime/verdicts/probe_result.h"
 #include "modules/image/held_image.h"
 #include "modules/module.h"
+#include "modules/storage/storage.h"
 
 namespace ingot {
 
@@ -28,8 +29,8 @@ Value probe_gpu(const Request& request) {
                       std::chrono::seconds(request.args["timeout"].integer()));
 }
 
-// The one answer to "is this node busy, and with whose work?": what holds a GPU, what runs from a stack, and
-// containers. With `folder`, only what runs from there.
+// The one answer to "is this node busy, and with whose work?": what holds a GPU, what runs from a stack,
+// containers, and uploads. With `folder`, only what runs from there.
 Value probe_activity(const Request& request) {
   if (const std::string& folder = request.args["folder"].text(); !folder.empty()) {
     Strings work = processes_running_from(folder);
@@ -43,6 +44,7 @@ Value probe_activity(const Request& request) {
     if (!join(work, "\n").contains(process)) work.push_back(process);
   }
   work.append_range(containers_at_work(request.folders.stacks));
+  work.append_range(unfinished_uploads());
   return work;
 }
 

@@ -74,10 +74,10 @@ const MountSource kBucketSource{[](const Value&) { return std::vector<Tool>{{"fu
 
 bool has_rclone() { return fs::exists(rclone()) && read_file_if_present(version_file()) == kRcloneVersion; }
 
-size_t pending_uploads(const MountPoint& point) {
+size_t pending_uploads(const fs::path& cache) {
   size_t pending = 0;
   std::error_code absent;
-  for (const auto& entry : fs::recursive_directory_iterator(point.cache() / "vfsMeta", absent)) {
+  for (const auto& entry : fs::recursive_directory_iterator(cache / "vfsMeta", absent)) {
     if (entry.is_regular_file(absent)) pending += read_file_if_present(entry).value_or("").contains("\"Dirty\": true");
   }
   return pending;

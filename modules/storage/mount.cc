@@ -122,13 +122,17 @@ Diff inspect(const Request& request) {
   return diff;
 }
 
+// An upload starts when its file is closed, and a small one is over in a moment.
+Strings uploads_from(const fs::path& cache) {
+  size_t pending = 0;
+  if (wait_until(2s, [&] { return (pending = pending_uploads(cache)) == 0; })) return {};
+  return {cat("the upload of ", counted(pending, "file"))};
+}
+
 Strings users_of(const MountPoint& point) {
   Strings users;
   for (const int64_t pid : processes_using(point.path())) users.push_back(describe_process(pid));
-  // An upload starts when its file is closed, and a small one is over in a moment.
-  if (users.empty() && !wait_until(2s, [&] { return pending_uploads(point) == 0; }))
-    users.push_back(cat("the upload of ", counted(pending_uploads(point), "file")));
-  return users;
+  return users.empty() ? uploads_from(point.cache()) : users;
 }
 
 void end_users(const MountPoint& point) {
@@ -167,7 +171,7 @@ void remove(const Request& request, const MountPoint& point) {
   if (!point.mounted_as().is_null()) unmount(request, point);
   run({{"systemctl", "stop", point.unit()}});
   require_released(point.saved()["mount"]);
-  if (pending_uploads(point) == 0) fs::remove_all(point.cache());
+  if (pending_uploads(point.cache()) == 0) fs::remove_all(point.cache());
   point.uninstall();
 }
 
@@ -211,6 +215,12 @@ void finish(const MountPoint& point, const Value& mount) {
 }  // namespace storage
 
 const Module kMountModule{storage::inspect, storage::apply};
+
+Strings unfinished_uploads() {
+  Strings uploads;
+  for (const std::string& cache : storage::MountPoint::caches()) uploads.append_range(storage::uploads_from(cache));
+  return uploads;
+}
 
 Value probe_mount_users(const Request& request) {
   const storage::MountPoint point(request.args["path"].text());

@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "modules/storage/tools.h"
 #include "modules/tasks/files/place.h"
+#include "modules/tasks/system/node.h"
 
 namespace ingot::storage {
 namespace {
@@ -52,6 +53,8 @@ MountPoint::MountPoint(const std::string& path)
 MountPoint MountPoint::named(const std::string& name) {
   return MountPoint(parse_json(read_file(settings_file(name)))["mount"]["path"].text());
 }
+
+Strings MountPoint::caches() { return tasks::system::paths_matching(cat(kKept, "*.cache")); }
 
 // Without the default dependencies the boot waits for it at no point, though a unit that names it in After= does.
 std::string MountPoint::unit_text(const Value& mount) const {

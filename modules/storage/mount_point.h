@@ -15,6 +15,8 @@ class MountPoint {
   explicit MountPoint(const std::string& path);
   // By its name().
   static MountPoint named(const std::string& name);
+  // The cache() of each that has one.
+  static Strings caches();
 
   // With the links on the way resolved.
   const std::string& path() const { return path_; }
@@ -42,7 +44,9 @@ class MountPoint {
   void seal() const;
 
  private:
-  fs::path kept(std::string_view suffix) const { return cat("/var/lib/ingot-mounts/", name_, suffix); }
+  static constexpr const char* kKept = "/var/lib/ingot-mounts/";
+
+  fs::path kept(std::string_view suffix) const { return cat(kKept, name_, suffix); }
   fs::path live(std::string_view suffix) const { return cat("/run/ingot-mounts/", name_, suffix); }
   fs::path unit_file() const { return "/etc/systemd/system/" + unit(); }
   fs::path boot_link() const { return "/etc/systemd/system/multi-user.target.wants/" + unit(); }

@@ -31,6 +31,6 @@ void require_scratch_free(const Value& mount);
 
 bool has_rclone();
 // How many files that were written to a bucket are still only in its cache.
-size_t pending_uploads(const MountPoint& point);
+size_t pending_uploads(const fs::path& cache);
 
 }  // namespace ingot::storage

@@ -16,6 +16,8 @@ extern const Module kRcloneModule;
 // Exports a folder over NFS. Arguments: path, clients, root_squash, project, absent, recorded. Finds: dropped clients.
 extern const Module kExportModule;
 
+// To any bucket. They are lost if the machine is terminated.
+Strings unfinished_uploads();
 // What unmounting `path` would disturb, or null if nothing is mounted there.
 Value probe_mount_users(const Request& request);
 // Those of the `clients` that hold a file open.

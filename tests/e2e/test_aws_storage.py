@@ -11,7 +11,7 @@ from threading import Thread
 
 import pytest
 from fake_aws import cloud_init
-from fake_aws.cloud import OTHER_ACCOUNT
+from fake_aws.cloud import FOREVER, OTHER_ACCOUNT
 from fake_aws.namespace import HOST_ADDRESS
 from harness import BUILD, wait_until
 
@@ -566,7 +566,12 @@ def test_a_bucket_is_mounted_with_the_instance_role(backed_aws, aws_server):
     assert project.on("a", f"sudo grep -rl {project.env['AWS_ACCESS_KEY_ID']} /etc /run/ingot-mounts || true") == ""
     assert project.changes() == {}
 
-    project.run("reboot", "a")
+    refusing = aws.fail("s3:PutObject", "denied", times=FOREVER)
+    project.on("a", "echo more > /data/out/late")
+    assert "the upload of 1 file" in project.run("destroy", "--yes", code=2).stderr and aws.instances()
+    refusing.cancel()
+    project.run("reboot", "a", "--interrupt")
+    wait_until(lambda: aws.s3.list_objects_v2(Bucket="runs", Prefix="out/late")["KeyCount"])
     assert project.changes() == {}
     project.on("a", "sudo pkill -KILL -x rclone")
     wait_until(lambda: project.on("a", "cat /data/out/model || true") == "weights")
