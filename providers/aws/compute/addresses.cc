@@ -40,7 +40,8 @@ void release_addresses_of(Client& client, const Call& call) {
 }
 
 void release_address(Client& client, const Value& address) {
-  retry_while({"InvalidIPAddress.InUse"}, 4 * listing_lag(), [&] {
+  // EC2 parts an address from a terminated machine's interface a little later.
+  retry_while({"InvalidIPAddress.InUse", "InvalidNetworkInterfaceID.NotFound"}, 4 * listing_lag(), [&] {
     unless_code({"InvalidAllocationID.NotFound"},
                 [&] { client.ec2("ReleaseAddress", {{"AllocationId", address["allocationId"]}}); });
   });

@@ -15,18 +15,28 @@
 namespace ingot::aws {
 namespace {
 
-List interfaces_for(const Value& inputs, const Value& subnet, const std::vector<int64_t>& efa_cards) {
+// Index 0 is left to the primary interface, except on a card that has no other.
+int64_t device_index(const Value& type_info, int64_t card) {
+  auto has_one_slot = [&](const Value& info) {
+    return info["networkCardIndex"].text() == cat(card) && info["maximumNetworkInterfaces"].text() == "1";
+  };
+  return card == 0 || std::ranges::any_of(type_info["networkInfo"]["networkCards"].list(), has_one_slot) ? 0 : 1;
+}
+
+// `efa_type` describes the instance type, and is null for a machine without EFA.
+List interfaces_for(const Value& inputs, const Value& subnet, const Value& efa_type) {
+  const std::vector<int64_t> cards = efa_cards(efa_type);
   auto interface = [&](int64_t card) {
-    return Map{{"DeviceIndex", card == 0 ? 0 : 1},
+    return Map{{"DeviceIndex", device_index(efa_type, card)},
                {"SubnetId", subnet},
                {"SecurityGroupId", inputs["security_groups"]},
                {"DeleteOnTermination", true}};
   };
   Map primary = interface(0);
-  if (std::ranges::contains(efa_cards, 0)) primary.set("InterfaceType", "efa");
-  if (efa_cards.size() <= 1) primary.set("AssociatePublicIpAddress", inputs["has_public_ip"]);
+  if (std::ranges::contains(cards, 0)) primary.set("InterfaceType", "efa");
+  if (cards.size() <= 1) primary.set("AssociatePublicIpAddress", inputs["has_public_ip"]);
   List interfaces = {primary};
-  for (int64_t card : efa_cards) {
+  for (int64_t card : cards) {
     if (card == 0) continue;
     // With no IP address, so that the node has one route and the subnet does not fill up.
     Map other = interface(card);
@@ -138,9 +148,9 @@ class Ec2Machines : public MachineApi {
     const Call& call = *calls[0];
     const Value& inputs = call.inputs;
     const List others = inputs["efa"].text() == "auto" || inputs["cluster"].is_text() ? members(calls) : List();
-    const std::vector<int64_t> cards = joins_with_efa(inputs, calls.size(), others)
-                                           ? efa_cards(instance_type_info(client_, inputs["instance_type"].text()))
-                                           : std::vector<int64_t>();
+    const Value efa_type = joins_with_efa(inputs, calls.size(), others)
+                               ? instance_type_info(client_, inputs["instance_type"].text())
+                               : Value();
     const Map root = {
         {"VolumeSize", inputs["disk"]}, {"VolumeType", "gp3"}, {"Encrypted", true}, {"DeleteOnTermination", true}};
     Map request = {
@@ -156,7 +166,7 @@ class Ec2Machines : public MachineApi {
         // The second hop is for containers.
         {"MetadataOptions",
          Map{{"HttpEndpoint", "enabled"}, {"HttpTokens", "required"}, {"HttpPutResponseHopLimit", 2}}},
-        {"NetworkInterface", interfaces_for(inputs, sites_for(client_, inputs)[zone], cards)},
+        {"NetworkInterface", interfaces_for(inputs, sites_for(client_, inputs)[zone], efa_type)},
         {"Placement",
          Map{{"AvailabilityZone", zone}, {"GroupName", placement_group_for(inputs, calls.size(), others)}}}};
     add_market(request, inputs, zone);
@@ -185,10 +195,10 @@ class Ec2Machines : public MachineApi {
   Value send(const Map& request) {
     static const Strings kNotYet = {"InvalidGroup.NotFound", "InvalidSubnetID.NotFound", "InvalidKeyPair.NotFound",
                                     "InvalidPlacementGroup.Unknown"};
-    const int64_t deadline = epoch_seconds() + 2 * listing_lag();
+    const int64_t deadline = epoch_seconds() + 4 * listing_lag();
     Value reservation;
     bool is_in_doubt = false;
-    wait_for("EC2 to catch up", std::chrono::seconds(2 * listing_lag()) + std::chrono::minutes(10), [&] {
+    wait_for("EC2 to catch up", std::chrono::seconds(4 * listing_lag()) + std::chrono::minutes(10), [&] {
       try {
         reservation = client_.ec2("RunInstances", request);
         return true;

@@ -138,7 +138,8 @@ class Network : public Ec2Piece {
   // Returns how many there then are.
   static size_t add_subnets(Client& client, const Call& call, const Value& vpc, const Parts& parts) {
     Strings lacking;
-    for (const Value& zone : list_objects(client, kZones, {{"zone-type", "availability-zone"}}))
+    // Older accounts also list zones that take nothing new.
+    for (const Value& zone : list_objects(client, kZones, {{"zone-type", "availability-zone"}, {"state", "available"}}))
       lacking.push_back(zone["zoneName"].text());
     for (const Value& subnet : parts.subnets) std::erase(lacking, subnet["availabilityZone"].text());
     parallel_for(lacking.size(), lacking.size(), [&](size_t i) {

@@ -29,6 +29,15 @@ std::string name_of(const Call& call) {
   return call.outputs["id"].is_text() ? call.outputs["id"].text() : unique_name(call);
 }
 
+// IAM refuses keys that differ only in case, such as a `name` beside Ingot's `Name`. The later one stays.
+List iam_tags(const Call& call) {
+  Map by_key;
+  for (const Value& tag : tag_list(wanted_tags(call))) by_key.set(lower(tag["Key"].text()), tag);
+  List tags;
+  for (const auto& [key, tag] : by_key) tags.push_back(tag);
+  return tags;
+}
+
 // Null if what it names does not exist.
 Value ask(Client& client, std::string_view action, const Map& parameters) {
   Value answer;
@@ -115,7 +124,7 @@ class Role : public AwsType {
   Map create(const Call& call) override {
     Client& client = enter(call);
     const std::string name = name_of(call);
-    const List tags = tag_list(wanted_tags(call));
+    const List tags = iam_tags(call);
     // The name has the project's, which may change before the next run.
     call.note({{"id", name}, {"attempted", true}});
     call.commit();
@@ -123,9 +132,9 @@ class Role : public AwsType {
       const Map named = {{cat(kind, "Name"), name}};
       parameters.update({{cat(kind, "Name"), name}, {"Path", path_of(call)}, {"Tags", tags}});
       if (unless_code({"EntityAlreadyExists"}, [&] { client.query("iam", cat("Create", kind), parameters); })) return;
-      change(client, cat("Tag", kind), named, {{"Tags", tags}});
       if (const Strings dropped = dropped_tags(call); !dropped.empty())
         change(client, cat("Untag", kind), named, {{"TagKeys", dropped}});
+      change(client, cat("Tag", kind), named, {{"Tags", tags}});
     };
     make("Role", {{"AssumeRolePolicyDocument", to_json(trust_policy(client))}});
     make("InstanceProfile", {});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "providers/cloud/api_time.h"
 #include "providers/cloud/batcher.h"
 #include "providers/cloud/lag.h"
 
@@ -18,21 +19,31 @@ struct Setting {
 constexpr Setting kSettings[] = {
     {"size", "Size", "targetSize"}, {"iops", "Iops", "targetIops"}, {"throughput", "Throughput", "targetThroughput"}};
 
-Batcher& batcher_at(Client& client) {
+// Of each volume, the latest.
+constexpr Kind kModifications{"DescribeVolumesModifications", "volumeModificationSet", "volumeId", "volume-id"};
+
+Batcher& batcher_at(Client& client, const Kind& kind) {
   static std::mutex mutex;
-  static std::map<const Client*, Batcher> by_place;
-  auto describe_all = [&client](const Strings& ids) {
+  static std::map<std::pair<const Client*, std::string>, Batcher> batchers;
+  auto describe_all = [&client, kind](const Strings& ids) {
     Map found;
-    for (const Value& volume : list_by_id(client, kVolumes, ids)) found.set(volume["volumeId"].text(), volume);
+    for (const Value& object : list_by_id(client, kind, ids)) found.set(object[kind.id].text(), object);
     return found;
   };
   const std::lock_guard lock(mutex);
-  return by_place.try_emplace(&client, describe_all).first->second;
+  return batchers.try_emplace({&client, kind.action}, describe_all).first->second;
+}
+
+bool aims_at(const Value& modification, const Map& parameters) {
+  return std::ranges::all_of(kSettings, [&](const Setting& setting) {
+    const Value& wanted = parameters[setting.parameter];
+    return wanted.is_null() || wanted.str() == modification[setting.target].text();
+  });
 }
 
 }  // namespace
 
-Value look_at_volume(Client& client, const std::string& id) { return batcher_at(client).ask(id); }
+Value look_at_volume(Client& client, const std::string& id) { return batcher_at(client, kVolumes).ask(id); }
 
 Value living_volume(const Value& volume) { return volume["status"].text().starts_with("delet") ? Value() : volume; }
 
@@ -72,16 +83,24 @@ void Volume::modify(const Value& inputs) {
   Map parameters = modifications(now_, inputs);
   if (parameters.empty()) return;
   parameters.set("VolumeId", id());
-  if (!unless_code({"IncorrectModificationState"}, [&] { client_.ec2("ModifyVolume", parameters); })) {
+  auto latest = [&] { return batcher_at(client_, kModifications).ask(id()); };
+  Value change;
+  auto ask = [&] { change = client_.ec2("ModifyVolume", parameters)["volumeModification"]; };
+  if (!unless_code({"IncorrectModificationState"}, ask)) {
     // It may be this very change, from a call whose answer was lost.
-    const Value running = first_of(
-        client_.ec2_all("DescribeVolumesModifications", {{"VolumeId", Strings{id()}}}, "volumeModificationSet"));
-    if (!std::ranges::all_of(kSettings, [&](const Setting& setting) {
-          const Value& wanted = parameters[setting.parameter];
-          return wanted.is_null() || wanted.str() == running[setting.target].text();
-        }))
+    change = latest();
+    if (!aims_at(change, parameters))
       throw Error(cat("an earlier change to ", id(), " is still under way"), "apply again when that is over");
   }
+  // The machine sees the new size once the state is `optimizing`. The listing may still show the change before.
+  auto start_of = [](const Value& modification) { return parse_timestamp(modification["startTime"].text()); };
+  wait_for(id() + " to be modified", kLimit, [&] {
+    if (const Value seen = latest(); aims_at(seen, parameters) && start_of(seen) >= start_of(change)) change = seen;
+    return change["modificationState"].text() != "modifying";
+  });
+  if (change["modificationState"].text() == "failed")
+    throw Error(cat("AWS could not change ", id(), ": ", change["statusMessage"].text()),
+                "it is as it was; apply again");
   await("to be modified", [&] { return modifications(now_, inputs).empty(); });
 }
 

@@ -25,6 +25,7 @@ QUOTAS = {
     "L-B5D1601B": ("All Inf Spot Instance Requests", True, "inf"),
     "L-6B0D517C": ("All Trn Spot Instance Requests", True, "trn"),
     "L-34B43A08": ("All Standard (A, C, D, H, I, M, R, T, Z) Spot Instance Requests", True, "a c d h i m r t z"),
+    "L-0263D0A3": ("EC2-VPC Elastic IPs", False, ""),
 }
 AMPLE_VCPUS = 1_000_000
 

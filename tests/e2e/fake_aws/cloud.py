@@ -70,7 +70,9 @@ class FakeAws:
         self.lag_seconds = 0.5  # the longest that it is unseen, however few the looks
         self.page_size = None
         self.capacity = {}  # the instances that a zone can run at once
-        self.quotas = {}  # vCPUs, by quota code
+        self.quotas = {}  # vCPUs or addresses, by quota code
+        self.constrained_zones = set()  # listed, but they take no subnet
+        self.volume_changes_fail = False
         self.image_releases = 1
         self.consoles = {}  # what an instance prints, in place of its host key
         self.checking = True

@@ -101,6 +101,12 @@ def _check_network(request, abilities):
         raise AwsError("UnsupportedOperation", f"EFA interfaces are not supported on {params['InstanceType']}.")
     if any(card.get("NetworkCardIndex", 0) >= abilities["MaximumNetworkCards"] for card in cards):
         raise AwsError("InvalidParameterValue", "The network card index exceeds what the instance type supports")
+    for card in cards:
+        hardware = abilities["NetworkCards"][card.get("NetworkCardIndex", 0)]
+        if card["DeviceIndex"] >= hardware["MaximumNetworkInterfaces"]:
+            raise AwsError("InvalidParameterValue", "The device index exceeds what the network card supports")
+        if (kind := card.get("InterfaceType", "interface")) not in hardware.get("InterfaceTypes", [kind]):
+            raise AwsError("InvalidParameterValue", f"The network card does not support the interface type {kind}")
     vpc = ec2.get_subnet(_subnet_id(params)).vpc_id if _subnet_id(params) else None
     for name in [*params.get("SecurityGroupIds", []), *(name for card in cards for name in card.get("Groups", []))]:
         group = ec2.get_security_group_from_id(name)
@@ -189,6 +195,7 @@ def terminate(aws, instance):
         for address in instance.ec2_backend.addresses:
             if address.eni is interface:
                 address.eni = address.instance = address.association_id = None
+                address.has_lost_interface = True
     instance.terminate()
     instance.__class__, instance.security_groups = Terminated, []
 

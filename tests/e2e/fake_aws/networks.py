@@ -23,6 +23,20 @@ def delete_group(request, proceed):
     return proceed()
 
 
+@handles("ec2:DescribeAvailabilityZones")
+def describe_zones(request, proceed):
+    for zone in emulator.ec2(request).describe_availability_zones():
+        zone.state = "constrained" if zone.name in request.aws.constrained_zones else "available"
+    return proceed()
+
+
+@handles("ec2:CreateSubnet")
+def create_subnet(request, proceed):
+    if (zone := request.params.get("AvailabilityZone")) in request.aws.constrained_zones:
+        raise AwsError("InvalidParameterValue", f"Value ({zone}) for parameter availabilityZone is invalid.")
+    return proceed()
+
+
 @handles("ec2:DeleteSubnet")
 def delete_subnet(request, proceed):
     name = request.params["SubnetId"]
@@ -81,4 +95,9 @@ def release_address(request, proceed):
     address = emulator.ec2(request).address_by_allocation([request.params["AllocationId"]])[0]
     if address.association_id:
         raise AwsError("InvalidIPAddress.InUse", "The address is in use.")
+    if getattr(address, "has_lost_interface", False):
+        name = f"release {address.allocation_id}"
+        request.aws.delays.hide(request, name, request.aws.lag_seconds)
+        if request.aws.delays.hides(request, name):
+            raise AwsError("InvalidNetworkInterfaceID.NotFound", "The networkInterface ID does not exist")
     return proceed()

@@ -1,5 +1,7 @@
 """EBS: a volume attaches only in its own zone, to one instance, and never shrinks."""
 
+from datetime import datetime, timezone
+
 from moto.ec2.models.elastic_block_store import Volume, VolumeAttachment
 
 from . import emulator
@@ -59,7 +61,30 @@ def grow(request, proceed):
     volume = _volume(request)
     if request.params.get("Size", volume.size) < volume.size:
         raise AwsError("InvalidParameterValue", "New size cannot be smaller than existing size")
-    return proceed()
+    changes, params = request.kept("volume changes"), request.params
+    if changes.get(volume.id, {}).get("ModificationState") == "modifying":
+        raise AwsError("IncorrectModificationState", f"{volume.id} cannot be modified in modification state MODIFYING")
+    change = changes[volume.id] = {
+        "VolumeId": volume.id,
+        "ModificationState": "modifying",
+        "StartTime": datetime.now(timezone.utc),
+        **{f"Target{name}": params.get(name, getattr(volume, name.lower())) for name in ("Size", "Iops", "Throughput")},
+    }
+    answer = {"VolumeModification": dict(change)}
+    outcome = {"ModificationState": "failed", "StatusMessage": "An internal error has occurred"}
+    if not request.aws.volume_changes_fail:
+        proceed()
+        outcome = {"ModificationState": "completed"}
+    request.aws.delays.later(request, f"change {volume.id}", "DescribeVolumesMod*", lambda: change.update(outcome))
+    return answer
+
+
+@handles("ec2:DescribeVolumesModifications")
+def describe_latest_changes(request, proceed):
+    changes = request.kept("volume changes")
+    asked = [name for each in request.params.get("Filters", []) for name in each["Values"]]
+    asked += request.params.get("VolumeIds", [])
+    return {"VolumesModifications": [change for name, change in changes.items() if name in asked or not asked]}
 
 
 @handles("ec2:CreateVolume")
