@@ -45,7 +45,7 @@ StoreEntry rename_entry(const State& state, const std::string& name) {
 }
 
 std::optional<fs::path> original_folder(const StateInUse& used) {
-  const fs::path recorded = used.state.setting(kFolder).text();
+  fs::path recorded = used.state.setting(kFolder).text();
   if (used.shared || recorded.empty() || recorded == used.folder) return std::nullopt;
   const fs::path there = recorded / used.state_folder.lexically_relative(used.folder);
   try {

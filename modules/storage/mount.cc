@@ -27,8 +27,7 @@ Map settings_of(const Request& request) {
 std::string fault_of(const MountPoint& point, const Value& mount) {
   const auto now = point.mounted();
   if (!now) return point.path() + " is not mounted";
-  const std::string other =
-      cat(point.path(), " has ", now->device, " (", now->type, ") mounted in place of the storage");
+  std::string other = cat(point.path(), " has ", now->device, " (", now->type, ") mounted in place of the storage");
   if (point.mounted_as() != mount) return other;
   if (is_kind(mount, "disk")) {
     const auto disk = disk_with_serial(mount["serial"].text());

@@ -77,7 +77,7 @@ class Ec2Machines : public MachineApi {
   explicit Ec2Machines(Client& client) : client_(client) {}
 
   Strings zones_for(const Calls& calls) override {
-    const Strings allowed = sites_for(client_, calls[0]->inputs).keys();
+    Strings allowed = sites_for(client_, calls[0]->inputs).keys();
     Strings pinned = zones_of_disks(client_, calls);
     if (pinned.size() > 1) {
       throw Error(cat("the disks of these nodes are in ", join(pinned, " and "), ", and one launch has one zone"),

@@ -78,7 +78,8 @@ std::string Logins::await_first_boot(const Call& call, const std::string& id) {
   call.progress("waiting for its host key");
   wait_for(cat("the console of ", id), 2 * kLongestBoot, [&] {
     if (services_.stop && *services_.stop) throw Error("interrupted while it was booting", "apply again to finish it");
-    if (!(key = console_key(client_at(place), id)).empty() || epoch_seconds() > deadline) return true;
+    key = console_key(client_at(place), id);
+    if (!key.empty() || epoch_seconds() > deadline) return true;
     // A spot machine can be taken back at any time.
     fleet_at(place).at_rest(id);
     return false;
