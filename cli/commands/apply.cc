@@ -35,6 +35,8 @@ SavedPlan read_saved_plan(const std::string& path, Options& options) {
   }
   if (!options.env.empty() && options.env != saved.load.env)
     throw Error(cat(path, " was not made for --env ", options.env));
+  if (options.rehearse && !saved.load.rehearsal) throw Error(cat(path, " was not made for --rehearse"));
+  options.rehearse = saved.load.rehearsal;
   options.env = saved.load.env;
   options.vars = saved.load.vars;
   for (const std::string& file : saved.load.var_files) options.var_files.push_back(fs::path(options.folder) / file);
@@ -50,7 +52,8 @@ void require_named_losses(const Plan& plan, const PlanOptions& options) {
   for (const Step& step : plan.steps) {
     if (step.data_loss.empty() || (options.goal == Goal::destroy && step.role() == Schema::Role::machine)) continue;
     if (options.allows_loss_of(step.address)) continue;
-    const bool is_volume = step.action == Action::destroy && step.address.starts_with("storage.") && step.address.contains('/');
+    const bool is_volume =
+        step.action == Action::destroy && step.address.starts_with("storage.") && step.address.contains('/');
     refusals.push_back({cat(step.address, " would lose ", step.data_loss, "; nothing was changed"),
                         cat("if that is meant, add --allow-data-loss ", step.address,
                             is_volume ? ". `ingot destroy --target NODE` removes a node and keeps its volumes" : "")});

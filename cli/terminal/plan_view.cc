@@ -120,8 +120,9 @@ std::vector<Styled> details_of(const Step& step, bool all) {
   std::vector<Styled> out;
   if (step.action == Action::create && step.role() == Role::resource) {
     for (const auto& [name, value] : step.inputs.map()) {
-      // The links between a provider's pieces are nothing that the file says.
-      const bool says_nothing = !value.known() || value == Value(Map()) || value == Value(List());
+      // The links between a provider's pieces, and a rehearsal's stand-in values, are nothing that the file says.
+      const bool says_nothing =
+          !value.known() || value == Value(Map()) || value == Value(List()) || value == Value("rehearsal");
       if (value.is_null() || (is_laid_out(step) && says_nothing)) continue;
       out.emplace_back(
           cat(name, ": ", is_laid_out(step) && name == "ssh_from" ? value_text(value) : shorten(value_text(value))));

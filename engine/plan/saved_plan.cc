@@ -48,6 +48,7 @@ std::string SavedPlan::serialize(const Value& summary) const {
                      {"env", load.env},
                      {"vars", load.vars},
                      {"var_files", load.var_files},
+                     {"rehearse", load.rehearsal},
                      {"targets", options.targets},
                      {"cloud_only", options.cloud_only},
                      {"owner", owner},
@@ -63,7 +64,10 @@ std::string SavedPlan::serialize(const Value& summary) const {
 SavedPlan SavedPlan::parse(std::string_view text) {
   const Value file = parse_json(text);
   if (!file.is_map() || file["ingot_plan"] != Value(kFormat)) throw Error("it was not saved by this version of Ingot");
-  return {.load = {.env = file["env"].text(), .var_files = file["var_files"].texts(), .vars = file["vars"].texts()},
+  return {.load = {.env = file["env"].text(),
+                   .var_files = file["var_files"].texts(),
+                   .vars = file["vars"].texts(),
+                   .rehearsal = file["rehearse"].boolean()},
           .options = {.targets = file["targets"].texts(), .cloud_only = file["cloud_only"].boolean()},
           .owner = file["owner"].text(),
           .sequence = file["sequence"].integer(),

@@ -164,3 +164,14 @@ def test_a_mount_survives_a_rename_of_both_its_node_and_its_storage(backed_aws):
     backed_aws.reclaim(project.record("new")["id"])
     [node] = project.json("status")["nodes"]
     assert (node["state"], node["verdict"]) == ("missing", "not-run")
+
+
+def test_the_saved_plan_of_a_rehearsal_is_applied_as_one(aws, lab, tmp_path):
+    lab.env["INGOT_SANDBOX_DIR"] = str(tmp_path / "sandboxes")
+    lab.write("name: lab\nproviders: {aws: {region: us-east-1}}\nstorage: {runs: {provider: aws, kind: bucket}}")
+    assert '"rehearsal"' not in lab.run("plan", "--rehearse", "--out", "trial.plan").stdout
+    lab.run("apply", "trial.plan")
+    assert lab.json("state", "list", "--rehearse")["addresses"] == ["storage.runs"]
+    assert aws.log == []
+    lab.run("plan", "--out", "real.plan")
+    assert "was not made for --rehearse" in lab.error("apply", "real.plan", "--rehearse")
