@@ -108,7 +108,7 @@ Value Volume::holder() {
   const Value attachment = attachment_of(now_);
   if (attachment.is_null()) return {};
   const std::string& instance = attachment["instanceId"].text();
-  const Value machine = first_of(list_by_id(client_, kInstances, {instance}));
+  Value machine = first_of(list_by_id(client_, kInstances, {instance}));
   const std::string& state = machine["instanceState"]["name"].text();
   const bool lets_go =
       attachment["status"].text() == "detaching" || state.empty() || state == "shutting-down" || state == "terminated";
