@@ -1,7 +1,9 @@
 #include "engine/apply/order.h"
 
+#include <algorithm>
 #include <map>
 
+#include "engine/layout.h"
 #include "engine/plan/targets.h"
 
 namespace ingot {
@@ -38,6 +40,25 @@ class Orderer {
     auto schema_of = [&](size_t record) { return &world_.catalog.at(world_.state.records()[record].type).schema(); };
     return schema_of(dependent)->section == Schema::Section::storage && !schema_of(dependent)->holds_data.empty() &&
            schema_of(needed)->role == Schema::Role::machine;
+  }
+
+  // A mount that goes with its machine is never unmounted, so the pieces that serve it must last as long as that does.
+  // Each pair is of the machine's record and a piece's.
+  std::vector<std::pair<size_t, size_t>> served_to_the_end(const Step& step, const Graph& graph) const {
+    if (!step.forget_only || step.record->type != kMountType) return {};
+    const auto& records = world_.state.records();
+    std::optional<size_t> machine;
+    std::vector<size_t> pieces;
+    for (size_t needed : graph.needs(record_index(step))) {
+      const Record& record = records[needed];
+      if (std::ranges::contains(step.record->hosts, record.address)) machine = needed;
+      if (record.hosts.empty() && world_.catalog.at(record.type).schema().section == Schema::Section::none)
+        pieces.push_back(needed);
+    }
+    if (!machine) return {};
+    std::vector<std::pair<size_t, size_t>> pairs;
+    for (size_t piece : pieces) pairs.emplace_back(*machine, piece);
+    return pairs;
   }
 
   static bool awaits_launch(const Step& step) {
@@ -106,6 +127,10 @@ class Orderer {
           edges_.emplace_back(*removal_of[dependent], vertex);
         }
         if (resource_of[dependent] && !replaced && !early[record]) edges_.emplace_back(*resource_of[dependent], vertex);
+      }
+      for (const auto& [machine, piece] : served_to_the_end(steps_[step], records)) {
+        if (removal_of[machine] && removal_of[piece] && (early[machine] || (!early[piece] && !resource_of[piece])))
+          edges_.emplace_back(*removal_of[machine], *removal_of[piece]);
       }
       if (!replaced) continue;
       edges_.emplace_back(vertex, step);

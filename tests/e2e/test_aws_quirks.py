@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from fake_aws import emulator
 from fake_aws.permissions import POLICY
 from test_aws_nodes import CLOUD, declare, destroy, root_volume, tags
-from test_aws_storage import BUCKET, describe
+from test_aws_storage import BUCKET, SHARED, describe
 
 STATEMENTS = {statement["Sid"]: statement for statement in POLICY["Statement"]}
 
@@ -77,3 +77,14 @@ def test_a_disk_has_grown_only_when_its_modification_says_so(aws):
     project.apply(CLOUD)
     [change] = aws.ec2.describe_volumes_modifications()["VolumesModifications"]
     assert (change["ModificationState"], root_volume(aws, aws.instances()[0])["Size"]) == ("completed", 200)
+
+
+def test_mount_targets_outlast_the_nodes_that_have_them_mounted(backed_aws):
+    aws, living = backed_aws, []
+    project = aws.project()
+    describe(project, SHARED)
+    project.apply()
+    aws.lag = 4
+    aws.before("DeleteMountTarget", lambda request: living.append(len(aws.instances())))
+    project.run("destroy", "--yes")
+    assert living == [0]
