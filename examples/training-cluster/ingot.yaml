@@ -1,10 +1,11 @@
 # 32 A100s on AWS, with a shared file system and state for a whole team. It bills from the moment that you apply.
 # Change the three lines marked below. `ingot apply --rehearse` tries it on this machine first, for nothing.
+# The account needs quota for 384 on-demand P vCPUs and 4 Elastic IPs; the plan checks both.
 name: training-cluster
 state: s3://your-bucket/training-cluster   # CHANGE; Ingot offers to create the bucket
 
 vars:
-  size: 4                                  # ingot apply --var size=8
+  size: 4                                  # ingot apply --var size=2
 
 providers:
   aws:
