@@ -26,12 +26,14 @@ std::string state_of(const Step& machine) {
 Value node_value(const NodeStatus& node, const Report& verdicts) {
   const Step& machine = *node.machine;
   const Value outputs = machine.record ? machine.found_outputs() : Value();
+  // A cloud gives the address of a machine that is stopped, or gone, to someone else.
+  const bool has_address = machine.exists() && (!machine.reading.asleep || !dynamic_cast<const Tagged*>(machine.type));
   return Map{{"name", machine.node},
              {"provider", split(machine.type->schema().type, '.')[0]},
              {"state", state_of(machine)},
-             {"address", outputs["public_ip"]},
+             {"address", has_address ? outputs["public_ip"] : Value()},
              {"hardware", outputs["hardware"]},
-             {"login", outputs["login"]},
+             {"login", has_address ? outputs["login"] : Value()},
              {"stacks", node.stacks},
              {"verdict", machine.exists() ? verdicts.verdict(machine.node) : "not-run"},
              {"pending_changes", node.pending},

@@ -248,9 +248,8 @@ void Strays::report(const Catalog& catalog, Plan& plan) const {
   // A cause that fails a step, such as missing credentials, is told there.
   TagSurvey untold{.failures = failures_};
   std::erase_if(untold.failures, [&](const TagSurvey::Failure& failure) {
-    return std::ranges::any_of(plan.steps, [&](const Step& step) {
-      return step.failure && has_cause(*step.failure, failure.cause);
-    });
+    return std::ranges::any_of(
+        plan.steps, [&](const Step& step) { return step.failure && has_cause(*step.failure, failure.cause); });
   });
   plan.warnings.append_range(untold.warnings());
   plan.warnings.append_range(warnings_);

@@ -1,4 +1,5 @@
 # Serves the files of a team's state to ssh_blobs.cc, one request at a time. The first line of input is the folder.
+# shellcheck shell=sh
 # A request is `VERB NAME [EXPECTED DIGEST SIZE]`, and an answer `WORD [SIZE [AGE]]`; each may be followed by SIZE bytes.
 # Any failure ends the script, with its message in place of an answer.
 set -eu
@@ -25,7 +26,7 @@ is_absent() {
   [ ! -e "$1" ] || return 1
   nearest=$(nearest_existing "$1")
   [ -e "$1" ] && return 1
-  [ -d "$nearest" ] && [ -x "$nearest" ] || fail "cannot enter the folder $nearest"
+  if [ ! -d "$nearest" ] || [ ! -x "$nearest" ]; then fail "cannot enter the folder $nearest"; fi
 }
 
 # Whoever may use the folder through its group may use what is in it, whatever the writer's own group and umask.
@@ -85,7 +86,7 @@ put() {
     if [ "$found" = "$expected" ]; then
       mv -f "$draft" "$file"
       sync "$(dirname "$file")"
-      answer=done
+      answer='done'
     fi
   } 9>>"$root/.lock"
   rm -f "$draft"
@@ -104,14 +105,14 @@ create() {
     [ -g "$(nearest_existing "$root")" ] || umask 077
     mkdir -p "$root"
   )
-  echo done
+  echo 'done'
 }
 
 echo
 echo ingot:ready
 IFS= read -r root
 case $root in
-  "~/"*) root=$HOME/${root#"~/"} ;;
+  \~/*) root=$HOME/${root#\~/} ;;
   *) root=/$root ;;
 esac
 while read -r verb name expected wanted size; do
@@ -120,7 +121,7 @@ while read -r verb name expected wanted size; do
     get | put | list | create) "$verb" ;;
     remove)
       rm -f "$file"
-      echo done
+      echo 'done'
       ;;
   esac
 done

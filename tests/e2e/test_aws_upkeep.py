@@ -175,3 +175,16 @@ def test_the_saved_plan_of_a_rehearsal_is_applied_as_one(aws, lab, tmp_path):
     assert aws.log == []
     lab.run("plan", "--out", "real.plan")
     assert "was not made for --rehearse" in lab.error("apply", "real.plan", "--rehearse")
+
+
+def test_status_gives_no_address_that_a_stranger_may_have_by_now(aws, lab):
+    lab.write(LAB.replace("spot: true", "spot: false"))
+    lab.apply(CLOUD)
+    stopped, gone = (one["InstanceId"] for one in aws.instances())
+    aws.ec2.stop_instances(InstanceIds=[stopped])
+    aws.ec2.terminate_instances(InstanceIds=[gone])
+    nodes = lab.json("status")["nodes"]
+    assert sorted((node["state"], node["address"], node["login"]) for node in nodes) == [
+        ("missing", None, None),
+        ("stopped", None, None),
+    ]

@@ -87,3 +87,8 @@ def test_repair_brings_back_and_verifies_a_vanished_node_and_does_nothing_else(s
     assert {(one["address"], one["action"]) for one in results} == {("nodes.b", "create"), ("nodes.b.verify", "verify")}
     assert len(sandboxed.sandboxes()) == 2
     assert sandboxed.files() == {}
+
+
+def test_a_var_may_be_called_storage(project):
+    project.write("vars: {storage: /mnt}\noutputs: {place: '{{ storage }}'}")
+    assert project.apply()["outputs"] == {"place": "/mnt"}
