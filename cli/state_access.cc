@@ -128,10 +128,8 @@ void StateAccess::remember(const State& state) const { TeamNote{location_, state
 
 void StateAccess::offer_to_create(TeamStore& store, const MissingContainer& missing) const {
   if (!options_.yes) {
-    const auto answer = console().ask(
-        cat("The state is to be kept in ", missing.container, ", which does not exist. Create it? Type yes:"));
-    if (!answer) throw Error(missing.what(), "check `state`, or add --yes to create it");
-    if (lower(trim(*answer)) != "yes") throw Error("not approved; nothing was changed");
+    require_yes(cat("The state is to be kept in ", missing.container, ", which does not exist. Create it?"),
+                Gravity::grave, {missing.what(), "check `state`, or add --yes to create it"});
   }
   store.create_container();
   tell(cat("Created ", missing.container, " for the state."));

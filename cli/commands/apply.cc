@@ -3,6 +3,7 @@
 
 #include "cli/terminal/outcome_view.h"
 #include "cli/terminal/plan_view.h"
+#include "cli/terminal/prompter.h"
 #include "cli/workspace.h"
 #include "engine/plan/repair.h"
 #include "engine/plan/saved_plan.h"
@@ -63,12 +64,9 @@ void require_named_losses(const Plan& plan, const PlanOptions& options) {
 
 void ask_for_approval(const Plan& plan, Goal goal) {
   const size_t losses = std::ranges::count_if(plan.steps, [](const Step& step) { return !step.data_loss.empty(); });
-  const auto answer =
-      console().ask(cat('\n', goal == Goal::destroy ? "Destroy all this" : "Apply this plan",
-                        losses ? cat(", losing data in ", counted(losses, "place")) : "", "? Type yes:"));
-  if (!answer) throw Error("there is no terminal to ask on; nothing was changed", "add --yes to approve the plan");
-  const std::string word = lower(trim(*answer));
-  if (word != "yes" && (word != "y" || losses > 0)) throw Error("not approved; nothing was changed");
+  require_yes(cat('\n', goal == Goal::destroy ? "Destroy all this" : "Apply this plan",
+                  losses ? cat(", losing data in ", counted(losses, "place")) : "", '?'),
+              losses ? Gravity::grave : Gravity::light, {kNoTerminal, "add --yes to approve the plan"});
 }
 
 int exit_code(const std::vector<Result>& results) {

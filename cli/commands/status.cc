@@ -4,6 +4,7 @@
 #include "cli/terminal/outcome_view.h"
 #include "cli/terminal/stacks_view.h"
 #include "cli/workspace.h"
+#include "engine/plan/strays.h"
 #include "gpu-runtime/verdicts/report.h"
 #include "terminal/console.h"
 
@@ -27,7 +28,7 @@ Value node_value(const NodeStatus& node, const Report& verdicts) {
   const Step& machine = *node.machine;
   const Value outputs = machine.record ? machine.found_outputs() : Value();
   // A cloud gives the address of a machine that is stopped, or gone, to someone else.
-  const bool has_address = machine.exists() && (!machine.reading.asleep || !dynamic_cast<const Tagged*>(machine.type));
+  const bool has_address = machine.exists() && (!machine.reading.asleep || !is_tagged(*machine.type));
   return Map{{"name", machine.node},
              {"provider", split(machine.type->schema().type, '.')[0]},
              {"state", state_of(machine)},

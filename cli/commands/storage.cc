@@ -1,5 +1,6 @@
 // `ingot storage ls`, `get`, `put` and `sync`
 #include "cli/storage_places.h"
+#include "cli/terminal/prompter.h"
 #include "cli/terminal/transfer_view.h"
 #include "terminal/console.h"
 
@@ -145,10 +146,8 @@ void ask_about_losses(const Options& options, const transfer::Differences& found
   TransferProgress::clear();
   console().note(losses_text(found, true, kMostNames));
   if (options.yes) return;
-  const auto answer = console().ask(cat("\nLose ", counted(found.newer.size() + found.extra.size(), "file"), " in ",
-                                        destination.shown, "? Type yes:"));
-  if (!answer) throw Error("there is no terminal to ask on; nothing was changed", "add --yes to approve this");
-  if (lower(trim(*answer)) != "yes") throw Error("not approved; nothing was changed");
+  require_yes(cat("\nLose ", counted(found.newer.size() + found.extra.size(), "file"), " in ", destination.shown, '?'),
+              Gravity::grave, {kNoTerminal, "add --yes to approve this"});
 }
 
 int sync(const Options& options, const StorageFlags& flags) {

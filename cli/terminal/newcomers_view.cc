@@ -1,6 +1,7 @@
 #include "cli/terminal/newcomers_view.h"
 
 #include "cli/terminal/plan_view.h"
+#include "cli/terminal/prompter.h"
 #include "engine/recover/recover.h"
 #include "terminal/console.h"
 
@@ -57,11 +58,7 @@ List newcomers_value(const std::vector<Newcomer>& newcomers) {
 
 void seek_approval(const Options& options, const Styled& text, const std::string& question) {
   options.json ? console().note(text) : console().print(text);
-  if (options.yes) return;
-  const auto answer = console().ask(question + " Type yes:");
-  if (!answer) throw Error("there is no terminal to ask on; nothing was changed", "add --yes to approve");
-  if (const std::string word = lower(trim(*answer)); word != "yes" && word != "y")
-    throw Error("not approved; nothing was changed");
+  if (!options.yes) require_yes(question, Gravity::light, {kNoTerminal, "add --yes to approve"});
 }
 
 }  // namespace ingot

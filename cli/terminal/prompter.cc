@@ -13,4 +13,11 @@ Prompter terminal_prompter(const Options& options) {
           .password = [](const std::string& question) { return console().ask_password(question); }};
 }
 
+void require_yes(const std::string& question, Gravity gravity, const Diagnostic& unasked) {
+  const auto answer = console().ask(question + " Type yes:");
+  if (!answer) throw Error(unasked);
+  const std::string word = lower(trim(*answer));
+  if (word != "yes" && (word != "y" || gravity == Gravity::grave)) throw Error("not approved; nothing was changed");
+}
+
 }  // namespace ingot

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "engine/config/addition.h"
 #include "engine/config/node_groups.h"
 #include "engine/config/stacks.h"
 #include "engine/config/team.h"

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
-#include "engine/config/addition.h"
+#include "engine/config/load.h"
 #include "engine/plan/strays.h"
 #include "engine/recover/yaml_edit.h"
 #include "engine/retry.h"
