@@ -98,24 +98,25 @@ StoragePlace::StoragePlace(const std::string& written) : written(written) {
   if (path.ends_with('/')) path.pop_back();
 }
 
-std::map<std::string, AppliedStorage> applied_storage(const State& state) {
+// Names may have dots, so an address is cut at what is known to come before the name.
+std::map<std::string, AppliedStorage> applied_storage(const World& world) {
+  auto name_in = [](const std::string& address) { return address.substr(address.find('.') + 1); };
   std::map<std::string, AppliedStorage> all;
-  for (const Record& record : state.records()) {
+  for (const Record& record : world.state.records()) {
     if (record.status == Record::Status::creating) continue;
-    const Strings parts = split(record.address, '.');
     const Value& path = record.inputs["path"];
-    if (parts.size() == 2 && parts[0] == "storage") {
-      AppliedStorage& storage = all[parts[1].substr(0, parts[1].find('/'))];
-      storage.is_per_node |= parts[1].contains('/');
+    const std::string host = path.is_text() && record.hosts.size() == 1 ? record.hosts[0] : "";
+    if (world.catalog.at(record.type).schema().section == Schema::Section::storage) {
+      const std::string name = name_in(record.address);
+      AppliedStorage& storage = all[name.substr(0, name.find('/'))];
+      storage.is_per_node |= name.contains('/');
       if (record.outputs["bucket"].is_text()) storage.bucket = &record;
       // A node that exports a folder has the files, whether or not it mounts them.
-      if (path.is_text() && record.hosts.size() == 1)
-        storage.mounts.insert_or_assign(record.hosts[0].substr(record.hosts[0].find('.') + 1),
-                                        AppliedStorage::Mount{path.text(), false});
-    } else if (parts.size() == 4 && parts[0] == "nodes" && parts[2] == "storage" && path.is_text()) {
-      AppliedStorage& storage = all[parts[3]];
+      if (!host.empty()) storage.mounts.insert_or_assign(name_in(host), AppliedStorage::Mount{path.text(), false});
+    } else if (const std::string prefix = host + ".storage."; record.address.starts_with(prefix)) {
+      AppliedStorage& storage = all[record.address.substr(prefix.size())];
       storage.is_per_node |= record.inputs["part"].is_text();
-      storage.mounts.try_emplace(parts[1], AppliedStorage::Mount{path.text()});
+      storage.mounts.try_emplace(name_in(host), AppliedStorage::Mount{path.text()});
     }
   }
   return all;
@@ -123,7 +124,7 @@ std::map<std::string, AppliedStorage> applied_storage(const State& state) {
 
 transfer::End reach(Workspace& workspace, const StoragePlace& place) {
   if (place.storage.empty()) return {transfer::local_remote(), place.path, place.written};
-  const auto all = applied_storage(workspace.world().state);
+  const auto all = applied_storage(workspace.world());
   const auto found = all.find(place.storage);
   if (found == all.end()) {
     Strings names;

@@ -28,7 +28,7 @@ struct AppliedStorage {
   std::map<std::string, Mount> mounts;  // by node
   bool is_per_node = false;
 };
-std::map<std::string, AppliedStorage> applied_storage(const State& state);
+std::map<std::string, AppliedStorage> applied_storage(const World& world);
 
 // Throws Error if the storage cannot be reached.
 transfer::End reach(Workspace& workspace, const StoragePlace& place);

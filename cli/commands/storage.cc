@@ -83,7 +83,7 @@ int list_storage(const Options& options) {
   const Workspace workspace(options, Workspace::Use::glance, Stacks::Mode::consult);
   List all;
   std::vector<std::vector<Styled>> rows;
-  for (const auto& [name, storage] : applied_storage(workspace.world().state)) {
+  for (const auto& [name, storage] : applied_storage(workspace.world())) {
     Strings nodes;
     for (const auto& [node, mount] : storage.mounts) nodes.push_back(node);
     const Value bucket = storage.bucket ? storage.bucket->outputs["bucket"] : Value();

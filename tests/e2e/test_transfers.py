@@ -224,6 +224,23 @@ def test_shared_storage_is_reached_through_a_running_node(rclone, sandboxed):
         sandboxed.run("destroy", "--yes", "--interrupt", "--allow-data-loss", "storage.data")
 
 
+def test_names_with_dots_are_reached(rclone, sandboxed):
+    sandboxed.write("""
+        storage: { sets.v2: { provider: sandbox, kind: shared, mount: /data } }
+        nodes: { n: { provider: sandbox, names: [rack1.lab], storage: [sets.v2], verify: off } }
+    """)
+    sandboxed.apply()
+    try:
+        assert sandboxed.json("storage", "ls")["storage"] == [
+            {"name": "sets.v2", "bucket": None, "nodes": ["rack1.lab"]}
+        ]
+        fill(sandboxed / "set", ["a"])
+        sandboxed.run("storage", "put", "set", "sets.v2@rack1.lab:")
+        assert sandboxed.on("rack1.lab", "ls /data/set") == "a"
+    finally:
+        sandboxed.run("destroy", "--yes", "--interrupt", "--allow-data-loss", "storage.sets.v2")
+
+
 def test_a_cloud_node_is_reached_by_its_own_route_and_host_key(rclone, backed_aws):
     aws, project = backed_aws, backed_aws.project("with space")
     project.env["XDG_CACHE_HOME"] = CACHE
